@@ -1,0 +1,82 @@
+"""The data model: a Doc holds sentences, and a sentence holds tokens."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Confidence(NamedTuple):
+    """The probability that each decision is right; None where the model gives none."""
+
+    lang: float | None = None
+    norm: float | None = None
+    upos: float | None = None
+    head: float | None = None
+
+
+class Token(NamedTuple):
+    """One token, with `doc.text[start:end] == form`. A field that nothing has filled in is None.
+
+    `head` counts from 1 within the sentence, and 0 is the root.
+    """
+
+    form: str
+    start: int
+    end: int
+    lang: str | None = None
+    norm: str | None = None
+    upos: str | None = None
+    head: int | None = None
+    deprel: str | None = None
+    confidence: Confidence = Confidence()
+
+
+class Candidate(NamedTuple):
+    """A possible standard spelling, with its probability."""
+
+    form: str
+    score: float
+
+
+@dataclass(slots=True)
+class Sentence:
+    tokens: list[Token]
+
+
+@dataclass(slots=True)
+class Doc:
+    """One text and its analysis. `meta` holds the other fields of the record that it came from."""
+
+    text: str
+    sentences: list[Sentence]
+    meta: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_words(cls, sentences: Iterable[Sequence[str]]) -> "Doc":
+        """An unanalysed Doc whose text is the given tokens, joined by spaces."""
+        forms: list[str] = []
+        built = []
+        start = 0
+        for words in sentences:
+            tokens = []
+            for word in words:
+                tokens.append(Token(word, start, start + len(word)))
+                start += len(word) + 1
+            forms += words
+            built.append(Sentence(tokens))
+        return cls(" ".join(forms), built)
+
+    @property
+    def tokens(self) -> list[Token]:
+        return [token for sentence in self.sentences for token in sentence.tokens]
+
+    @property
+    def normalized(self) -> str:
+        """The text with each token replaced by its norm, and its spacing kept."""
+        parts = []
+        position = 0
+        for token in self.tokens:
+            parts += (self.text[position : token.start], token.norm or token.form)
+            position = token.end
+        parts.append(self.text[position:])
+        return "".join(parts)

@@ -1,0 +1,1 @@
+"""Model folders, their stages and the shipped weights."""

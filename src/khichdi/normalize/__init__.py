@@ -1,0 +1,1 @@
+"""Candidate spellings, language models and sentence decoding."""

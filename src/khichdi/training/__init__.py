@@ -1,0 +1,1 @@
+"""Building and fine-tuning models with PyTorch."""
