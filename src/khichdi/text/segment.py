@@ -1,0 +1,39 @@
+"""From a text to its tokens and sentences.
+
+>>> split("Arre,tum aa gaye?I didn't know 😂😂")
+[['Arre', ',', 'tum', 'aa', 'gaye', '?'], ['I', 'did', "n't", 'know', '😂😂']]
+"""
+
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from khichdi.text.scripts import nfc
+from khichdi.text.sentences import sentence_ends
+from khichdi.text.tokens import restore, scan
+
+
+class Segments(NamedTuple):
+    """Flat columns, with `text[starts[i]:ends[i]] == forms[i]`."""
+
+    forms: list[str]
+    starts: list[int]
+    ends: list[int]
+    sentence_ends: list[int]
+
+
+def segment(text: str) -> Segments:
+    composed = nfc(text)
+    parts = scan(composed)
+    forms = parts[1::2]
+    ends = sentence_ends(forms, parts[::2])
+    if composed != text:
+        parts = restore(parts, text)
+        forms = parts[1::2]
+    offsets = list(accumulate(map(len, parts)))
+    return Segments(forms, offsets[:-1:2], offsets[1::2], ends)
+
+
+def split(text: str) -> list[list[str]]:
+    """The text's sentences, each as a list of forms."""
+    segments = segment(text)
+    return [segments.forms[start:end] for start, end in pairwise([0, *segments.sentence_ends])]
