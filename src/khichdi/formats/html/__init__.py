@@ -1,0 +1,5 @@
+"""Trees and reports to look at. Nothing here needs a script or an outside asset."""
+
+from khichdi.formats.html.posts import fragment, page, picture
+
+__all__ = ["fragment", "page", "picture"]
