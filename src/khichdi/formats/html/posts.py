@@ -12,13 +12,14 @@ LEGEND = (
     + "".join(f'<span class="k-key {colour_class(tag)}">{name}</span>' for tag, name in TAG_NAMES.items())
     + f'<span class="k-key k-doubt">doubtful: confidence under {DOUBT:.0%}</span></p>\n'
 )
+START, END = page_start("Khichdi") + LEGEND, PAGE_END
 
 
 def page(docs: Iterable[Doc]) -> Iterator[str]:
     """One self-contained page, a post at a time."""
-    yield page_start("Khichdi") + LEGEND
+    yield START
     yield from map(post, docs)
-    yield PAGE_END
+    yield END
 
 
 def fragment(doc: Doc) -> str:
