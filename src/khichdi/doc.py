@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+LANGUAGES = ("hi", "en", "ne", "acro", "univ")
+
 
 class Confidence(NamedTuple):
     """The probability that each decision is right; None where the model gives none."""
@@ -40,7 +42,10 @@ class Candidate(NamedTuple):
 
 @dataclass(slots=True)
 class Sentence:
+    """`conllu` holds the lines that the sentence was read from, if any, so that writing loses none."""
+
     tokens: list[Token]
+    conllu: Sequence[str] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(slots=True)
@@ -80,3 +85,33 @@ class Doc:
             position = token.end
         parts.append(self.text[position:])
         return "".join(parts)
+
+    def _repr_html_(self) -> str:
+        """Jupyter draws the trees."""
+        from khichdi.formats.html import fragment
+
+        return fragment(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The Doc in the JSON Lines schema."""
+        sentences = [
+            {
+                "tokens": [
+                    {
+                        "form": form,
+                        "start": start,
+                        "end": end,
+                        "lang": lang,
+                        "norm": norm,
+                        "upos": upos,
+                        "head": head,
+                        "deprel": deprel,
+                        "confidence": {"lang": sure[0], "norm": sure[1], "upos": sure[2], "head": sure[3]},
+                    }
+                    for form, start, end, lang, norm, upos, head, deprel, sure in sentence.tokens
+                ]
+            }
+            for sentence in self.sentences
+        ]
+        result = {"text": self.text, "normalized": self.normalized, "sentences": sentences}
+        return result | {"meta": self.meta} if self.meta else result

@@ -12,6 +12,8 @@ FIELDS: frozenset[Field] = frozenset(get_args(Field))
 
 # The pipeline cuts longer sentences into pieces, so that no stage's quadratic work is unbounded.
 MAX_SENTENCE_TOKENS = 160
+# Stages see only this much of a longer token, whose norm is then its form.
+MAX_FORM_CHARACTERS = 256
 
 
 @dataclass(slots=True)
@@ -21,6 +23,7 @@ class Batch:
     Forms are in NFC, and a sentence has 1 to MAX_SENTENCE_TOKENS of them. A column that is absent
     from `columns` is wholly unknown, and None marks one unknown value. Known values came from the
     user or from an earlier stage: a stage keeps them, and decides the rest to fit them.
+    Heads count from 1 within the sentence. Confidences are rounded already.
     """
 
     forms: list[str]

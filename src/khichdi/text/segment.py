@@ -7,9 +7,12 @@
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from khichdi.errors import InputError
 from khichdi.text.scripts import nfc
 from khichdi.text.sentences import sentence_ends
 from khichdi.text.tokens import restore, scan
+
+MAX_TEXT_CHARACTERS = 1_000_000
 
 
 class Segments(NamedTuple):
@@ -19,6 +22,16 @@ class Segments(NamedTuple):
     starts: list[int]
     ends: list[int]
     sentence_ends: list[int]
+
+
+def check_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"a text must be a string, not {type(text).__name__}")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(
+            f"a text of {len(text):,} characters is over the limit of {MAX_TEXT_CHARACTERS:,}; split it"
+        )
+    return text
 
 
 def segment(text: str) -> Segments:

@@ -1,0 +1,218 @@
+"""`load`, and the loop that takes texts through a model's stages."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, islice, pairwise, repeat
+from pathlib import Path
+from typing import Any, cast
+
+from khichdi.analysis import BATCH_TOKENS, Columns, analyse
+from khichdi.batching import batched
+from khichdi.doc import LANGUAGES, Candidate, Confidence, Doc, Sentence, Token
+from khichdi.errors import InputError, ModelError
+from khichdi.lexicon import Lexicon, LexiconSource
+from khichdi.models.folder import SHIPPED, ModelFolder
+from khichdi.stage import FIELDS, MAX_FORM_CHARACTERS, Batch, Field, Stage, Transliterator
+from khichdi.text.scripts import canonical
+from khichdi.text.segment import MAX_TEXT_CHARACTERS, check_text, segment
+from khichdi.trees import check_partial_tree
+
+__all__ = ["DECODINGS", "MAX_TEXT_CHARACTERS", "Pipeline", "load"]
+
+DECODINGS = ("context", "three-step", "fragment", "first-best")
+MAX_CANDIDATES = 50
+
+# A model's name or path, and its overridden options: all that another process needs to load it again.
+Recipe = tuple[str, tuple[tuple[str, str], ...]]
+
+
+class Pipeline:
+    """A loaded model. It holds no state between calls, so threads may share it."""
+
+    def __init__(
+        self, stages: Sequence[Stage], lexicon: Lexicon | None = None, recipe: Recipe | None = None
+    ) -> None:
+        self.stages = list(stages)
+        self.lexicon = lexicon
+        self._recipe = recipe
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._recipe is None:
+            return Pipeline, (self.stages, self.lexicon)
+        return _reload, (self._recipe, self.lexicon)
+
+    @property
+    def provides(self) -> frozenset[Field]:
+        """The fields that this model fills in; the others stay None."""
+        return frozenset(field for stage in self.stages for field in stage.provides)
+
+    def __call__(self, text: str) -> Doc:
+        return next(self.pipe([text]))
+
+    def pipe(self, texts: Iterable[str], *, fields: Iterable[Field] = FIELDS) -> Iterator[Doc]:
+        """Lazily yield one Doc for each text, in order, doing only the work that `fields` needs."""
+        if isinstance(texts, str):
+            raise InputError("pipe takes many texts; call nlp(text) for one")
+        return self._pipe(texts, _field_set(fields))
+
+    def _pipe(self, texts: Iterable[str], fields: frozenset[Field]) -> Iterator[Doc]:
+        segmented = ((text, segment(check_text(text))) for text in texts)
+        for batch in batched(segmented, lambda item: _size(item[0], len(item[1].forms)), BATCH_TOKENS):
+            forms: list[str] = []
+            starts: list[int] = []
+            ends: list[int] = []
+            bounds = [0]
+            for _, segments in batch:
+                bounds += [len(forms) + end for end in segments.sentence_ends]
+                forms += segments.forms
+                starts += segments.starts
+                ends += segments.ends
+            sentences = _token_lists(self._analyse(forms, bounds, {}, fields), starts, ends)
+            for text, segments in batch:
+                yield Doc(text, list(map(Sentence, islice(sentences, len(segments.sentence_ends)))))
+
+    def annotate(
+        self, docs: Iterable[Doc], *, fields: Iterable[Field] = FIELDS, keep: Iterable[Field] = ()
+    ) -> Iterator[Doc]:
+        """Analyse Docs that already have tokens. Values of the `keep` fields stay and constrain the rest.
+
+        The results are new Docs, which carry none of the old values but those kept.
+        """
+        return self._annotate(docs, _field_set(fields), _field_set(keep))
+
+    def _annotate(
+        self, docs: Iterable[Doc], fields: frozenset[Field], keep: frozenset[Field]
+    ) -> Iterator[Doc]:
+        checked = (check_doc(doc, keep) for doc in docs)
+        for batch in batched(checked, lambda doc: _size(doc.text, len(doc.tokens)), BATCH_TOKENS):
+            old = [sentence.tokens for doc in batch for sentence in doc.sentences]
+            tokens = list(chain.from_iterable(old))
+            forms, starts, ends = ([token[i] for token in tokens] for i in range(3))
+            bounds = [0, *accumulate(map(len, old))]
+            result = self._analyse(cast(Any, forms), bounds, _kept(tokens, keep), fields)
+            new = _token_lists(result, cast(Any, starts), cast(Any, ends))
+            for doc in batch:
+                sentences = [Sentence(next(new), sentence.conllu) for sentence in doc.sentences]
+                yield Doc(doc.text, sentences, dict(doc.meta))
+
+    def _analyse(
+        self, forms: list[str], bounds: list[int], given: Columns, fields: frozenset[Field]
+    ) -> Batch:
+        if self.lexicon and (entries := self.lexicon.look_up(forms, bounds)):
+            langs, norms = (given.setdefault(field, [None] * len(forms)) for field in _LEXICON_FIELDS)
+            for i, (lang, norm) in entries.items():
+                if lang is None or langs[i] in (None, lang):  # a kept value outranks the lexicon
+                    langs[i], norms[i] = langs[i] or lang, norms[i] or norm
+        return analyse(self.stages, forms, bounds, given, fields)
+
+    def transliterate(self, word: str, n: int = 5) -> list[Candidate]:
+        """Up to `n` Devanagari spellings of a Roman Hindi word, the likeliest first."""
+        return next(self.transliterate_many([word], n))
+
+    def transliterate_many(self, words: Iterable[str], n: int = 5) -> Iterator[list[Candidate]]:
+        """Lazily yield each word's candidates, in order. An empty word has none."""
+        stage = next((stage for stage in self.stages if isinstance(stage, Transliterator)), None)
+        if stage is None:
+            raise ModelError("this model cannot transliterate; use the fast model")
+        if not 1 <= n <= MAX_CANDIDATES:
+            raise InputError(f"the number of candidates must be from 1 to {MAX_CANDIDATES}, not {n}")
+        for batch in batched((canonical(check_word(word)) for word in words), len, BATCH_TOKENS // 4):
+            distinct = list(dict.fromkeys(filter(None, batch)))
+            found = dict(zip(distinct, stage.transliterate(distinct, n), strict=True)) if distinct else {}
+            yield from (list(found.get(word, ())) for word in batch)
+
+
+_LEXICON_FIELDS: tuple[Field, ...] = ("lang", "norm")
+
+
+def check_word(word: str) -> str:
+    word = check_text(word).strip()
+    if len(word) > MAX_FORM_CHARACTERS:
+        raise InputError(f"a word of {len(word):,} characters is over the limit of {MAX_FORM_CHARACTERS}")
+    if len(word.split()) > 1:
+        raise InputError(f"{word!r} is several words; give one at a time, or parse it as a text")
+    return word
+
+
+def check_doc(doc: Doc, keep: Iterable[Field] = ()) -> Doc:
+    """Refuse a Doc that cannot be analysed with these fields kept."""
+    check_text(doc.text)
+    for sentence in doc.sentences:
+        tokens = sentence.tokens
+        if not all(token.form for token in tokens):
+            raise InputError("a token is empty")
+        if "head" in keep or "deprel" in keep:
+            check_partial_tree(
+                [token.head if "head" in keep else None for token in tokens],
+                [token.deprel if "deprel" in keep else None for token in tokens],
+            )
+    return doc
+
+
+def _field_set(fields: Iterable[Field]) -> frozenset[Field]:
+    chosen = frozenset([cast(Field, fields)] if isinstance(fields, str) else fields)
+    if unknown := chosen - FIELDS:
+        raise InputError(f"unknown field {min(unknown)!r}; use {', '.join(sorted(FIELDS))}")
+    return chosen
+
+
+def _size(text: str, tokens: int) -> int:
+    """Giant tokens take memory too."""
+    return max(tokens, len(text) // 32)
+
+
+def _kept(tokens: list[Token], keep: frozenset[Field]) -> Columns:
+    given = {field: [getattr(token, field) for token in tokens] for field in keep}
+    if "root" in given.get("deprel", ()):
+        heads = given.get("head") or [None] * len(tokens)
+        given["head"] = [0 if token.deprel == "root" else h for token, h in zip(tokens, heads, strict=True)]
+    return {field: column for field, column in given.items() if column.count(None) < len(column)}
+
+
+def _token_lists(batch: Batch, starts: list[int], ends: list[int]) -> Iterator[list[Token]]:
+    """Each sentence's tokens, made in C and only on demand, so that few outlive a garbage collection."""
+    absent = repeat(None)
+    scores = [batch.confidence.get(cast(Field, field), absent) for field in Confidence._fields]
+    columns = [batch.columns.get(cast(Field, field), absent) for field in Token._fields[3:-1]]
+    confidences = map(tuple.__new__, repeat(Confidence), zip(*scores, strict=False))
+    rows = zip(batch.forms, starts, ends, *columns, confidences, strict=False)
+    tokens = map(tuple.__new__, repeat(Token), rows)
+    return (list(islice(tokens, end - start)) for start, end in pairwise(batch.bounds))
+
+
+def load(
+    model: str | Path = "fast",
+    *,
+    lexicon: LexiconSource | None = None,
+    decoding: str | None = None,
+    encoder: str | Path | None = None,
+) -> Pipeline:
+    """Load "fast", "accurate" or a model folder.
+
+    `lexicon` fixes the language and norm of your own words: a CSV or TSV file, or a mapping such as
+    `{"zomato": "ne", "bindaas": ("hi", "बिंदास")}`. `decoding` is how norms are chosen, one of DECODINGS.
+    `encoder` is a folder that holds the pretrained encoder of "accurate", in place of the download.
+    """
+    if decoding is not None and decoding not in DECODINGS:
+        raise InputError(f"unknown decoding {decoding!r}; use one of {', '.join(DECODINGS)}")
+    folder = ModelFolder.open(model)
+    options = {"decoding": decoding, "encoder": encoder and str(Path(encoder).expanduser().resolve())}
+    overrides = {name: str(value) for name, value in options.items() if value is not None}
+    for name in overrides:
+        if not any(name in stage for stage in folder.manifest["stages"]):
+            raise ModelError(f"{model}: this model has no {name} to choose")
+    languages = folder.manifest.get("labels", {}).get("lang") or LANGUAGES
+    words = None if lexicon is None else Lexicon(lexicon, languages)
+    # A shipped model goes by name, since another machine has it at another path.
+    recipe = (str(model if model in SHIPPED else folder.path), tuple(overrides.items()))
+    return Pipeline(folder.stages(**overrides), words, recipe)
+
+
+@lru_cache(maxsize=2)
+def _shared_stages(recipe: Recipe, manifest: str) -> list[Stage]:
+    return ModelFolder.open(recipe[0]).stages(**dict(recipe[1]))
+
+
+def _reload(recipe: Recipe, lexicon: Lexicon | None) -> Pipeline:
+    """Unpickle. A process loads the weights once, unless the manifest shows that they have changed."""
+    return Pipeline(_shared_stages(recipe, repr(ModelFolder.open(recipe[0]).manifest)), lexicon, recipe)
