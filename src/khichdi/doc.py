@@ -78,7 +78,7 @@ class Doc:
     @property
     def normalized(self) -> str:
         """The text with each token replaced by its norm, and its spacing kept."""
-        parts = []
+        parts: list[str] = []
         position = 0
         for token in self.tokens:
             parts += (self.text[position : token.start], token.norm or token.form)

@@ -72,7 +72,7 @@ def join_pieces(
         root = given_heads.index(0)
     else:
         candidates = (*loose, *range(len(heads)))
-        root = next((i for i in candidates if given_heads[i] is given_deprels[i] is None), loose[0])
+        root = next((i for i in candidates if given_heads[i] is None and not given_deprels[i]), loose[0])
     for i in loose:
         heads[i] = root + 1
     heads[root] = 0

@@ -31,6 +31,14 @@ def extension(path: str | Path) -> str:
     return (path.with_suffix("") if path.suffix in _COMPRESSORS else path).suffix[1:]
 
 
+def is_compressed(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in _COMPRESSORS
+
+
+def is_standard(path: str | Path | None) -> bool:
+    return path is None or str(path) == STANDARD_STREAM
+
+
 def display_name(path: str | Path) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
 
@@ -42,16 +50,14 @@ def check_decoded(text: str, place: str) -> str:
     return text
 
 
-def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
+def read_lines(path: str | Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, str]]:
     """Each line, with its ending, and its number. "-" is standard input."""
     name = display_name(path)
     number = 0
     try:
         with ExitStack() as stack:
             raw = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(Path(path).open("rb"))
-            stream = io.TextIOWrapper(
-                _wrap(raw, path, "rb", stack), "utf-8-sig", "surrogateescape", newline=""
-            )
+            stream = io.TextIOWrapper(_wrap(raw, path, "rb", stack), encoding, "surrogateescape", newline="")
             stack.callback(stream.detach)
             while line := stream.readline(MAX_LINE_CHARACTERS):
                 number += 1
@@ -75,17 +81,17 @@ def _wrap(raw: IO[bytes], path: str | Path, mode: str, stack: ExitStack) -> Any:
 
 
 @contextmanager
-def open_output(path: str | Path | None, inputs: Iterable[str | Path] = ()) -> Iterator[TextIO]:
+def open_output(path: str | Path | None, inputs: Iterable[str | Path | None] = ()) -> Iterator[TextIO]:
     """Standard output, or a file that takes its name only once it is complete and is none of `inputs`."""
     with ExitStack() as stack:
-        if path is None or path == STANDARD_STREAM:
+        if path is None or is_standard(path):
             _refuse_overwrite(_identity(sys.stdout), "standard output", inputs)
             raw = sys.stdout.buffer
         else:
             _refuse_overwrite(_identity(path), str(path), inputs)
             raw = _wrap(stack.enter_context(_replacing(Path(path))), path, "wb", stack)
         # Half of a surrogate pair, which JSON input can hold, goes out as the escape that it came in as.
-        stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", newline="")
+        stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", newline="", line_buffering=raw.isatty())
         stack.callback(stream.detach)
         yield stream
 
@@ -99,8 +105,10 @@ def _identity(file: str | Path | TextIO) -> tuple[int, int] | None:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-def _refuse_overwrite(target: tuple[int, int] | None, name: str, inputs: Iterable[str | Path]) -> None:
-    if target and any(_identity(sys.stdin if path == STANDARD_STREAM else path) == target for path in inputs):
+def _refuse_overwrite(target: tuple[int, int] | None, name: str, inputs: Iterable[str | Path | None]) -> None:
+    if target and any(
+        _identity(sys.stdin if path == STANDARD_STREAM else path) == target for path in inputs if path
+    ):
         raise InputError(f"{name}: this is also an input; write to another file")
 
 

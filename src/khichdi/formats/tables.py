@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -23,6 +23,7 @@ class Row(NamedTuple):
     place: str
     cells: list[str]
     raw: str
+    delimiter: str
 
 
 def same_name(one: str, other: str) -> bool:
@@ -33,16 +34,23 @@ def read_rows(path: str | Path, column: str | None = None, delimiter: str = ",")
     """The rows that are not wholly empty.
 
     The first of them settles the delimiter: it is the one that sets `column` apart, or else the one that
-    makes most cells, or else `delimiter`.
+    makes most cells, or else `delimiter`. Its `raw` starts with any byte order mark and `sep=` line.
     """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    lines = read_lines(path)
+    lines = read_lines(path, "utf-8")
+    preamble = named = ""
     for number, line in lines:
-        if named := _DELIMITER_LINE.fullmatch(line):
-            yield from _parse(lines, named[1], display_name(path))
+        if number == 1 and line.startswith("\ufeff"):
+            preamble, line = line[0], line[1:]
+        if match := _DELIMITER_LINE.fullmatch(line):
+            preamble, named = preamble + line, match[1]
         elif line.strip(_DELIMITERS + ' "\r\n'):
-            chosen = max(delimiter + _DELIMITERS, key=lambda candidate: _fit(line, candidate, column))
-            yield from _parse(chain([(number, line)], lines), chosen, display_name(path))
+            chosen = named or max(
+                delimiter + _DELIMITERS, key=lambda candidate: _fit(line, candidate, column)
+            )
+            rows = _parse(chain([(number, line)], lines), chosen, display_name(path))
+            yield from (row._replace(raw=preamble + row.raw) for row in islice(rows, 1))
+            yield from rows
 
 
 def _fit(line: str, delimiter: str, column: str | None) -> tuple[bool, int]:
@@ -75,7 +83,7 @@ def _parse(lines: Iterator[tuple[int, str]], delimiter: str, name: str) -> Itera
             cells = taken[0][1].rstrip("\r\n").split("\t")
             reader = csv.reader(feed(), delimiter=delimiter, strict=True)
         if any(map(str.strip, cells)):
-            yield Row(f"{name}:{taken[0][0]}", cells, "".join([line for _, line in taken]))
+            yield Row(f"{name}:{taken[0][0]}", cells, "".join([line for _, line in taken]), delimiter)
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

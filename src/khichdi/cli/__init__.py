@@ -1,0 +1,80 @@
+"""The `khichdi` command: one module for each subcommand."""
+
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from khichdi.errors import KhichdiError
+
+# Each is a function or a Typer, and only the one that is run gets imported.
+COMMANDS = {
+    "parse": "khichdi.cli.parse:parse",
+    "transliterate": "khichdi.cli.transliterate:transliterate",
+    "filter": "khichdi.cli.filter:filter_records",
+    "evaluate": "khichdi.cli.evaluate:evaluate",
+    "reproduce": "khichdi.cli.reproduce:reproduce",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_khichdi)
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        module, attribute = COMMANDS[name].split(":")
+        command = getattr(importlib.import_module(module), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(_quiet_when_cut_off(command))
+    # Leave by an exception, so that partial files are removed and workers are stopped.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(arguments, prog_name="khichdi")
+    except (KhichdiError, OSError) as error:
+        print("khichdi:", " ".join(str(error).splitlines()), file=sys.stderr)
+        sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("khichdi", version("khichdi"))
+        raise typer.Exit
+
+
+def _khichdi(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Analyse Hindi-English code-switched text."""
+
+
+def _quiet_when_cut_off(command: Callable[..., None]) -> Callable[..., None]:
+    """A reader that has seen enough, such as `head`, is no error."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+        except BrokenPipeError:
+            # Python flushes standard output again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    return run

@@ -1,0 +1,69 @@
+"""`khichdi transliterate`."""
+
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from khichdi.batching import batched
+from khichdi.cli import options
+from khichdi.errors import InputError
+from khichdi.formats.files import (
+    STANDARD_STREAM,
+    check_decoded,
+    display_name,
+    extension,
+    open_output,
+    read_lines,
+)
+from khichdi.formats.terminal import printable
+from khichdi.formats.writers import json_line
+from khichdi.pipeline import MAX_CANDIDATES, check_word, load
+
+_CHUNK_CHARACTERS = 20_000
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+
+
+def transliterate(
+    words: Annotated[list[str], typer.Argument(metavar="WORD", help="Roman words; - reads a word a line.")],
+    n: Annotated[
+        int, typer.Option("-n", "--candidates", min=1, max=MAX_CANDIDATES, help="Candidates for each word.")
+    ] = 5,
+    to: Annotated[
+        Format | None, typer.Option(help="Output format. [default: from the file name, else table]")
+    ] = None,
+    output: options.Output = None,
+    model: options.Model = "fast",
+) -> None:
+    """Rank Devanagari spellings of Roman Hindi words."""
+    as_json = to == Format.jsonl if to else extension(output or "") in ("jsonl", "json")
+    piped = STANDARD_STREAM in words
+    nlp = load(model)
+    with open_output(output, [STANDARD_STREAM] if piped else []) as out:
+        for chunk in batched(_words(words), len, 0 if piped and sys.stdin.isatty() else _CHUNK_CHARACTERS):
+            for word, candidates in zip(chunk, nlp.transliterate_many(chunk, n), strict=True):
+                if as_json:
+                    out.write(
+                        json_line({"word": word, "candidates": [each._asdict() for each in candidates]})
+                    )
+                else:
+                    cells = [word, *(f"{form} {score:.3f}" for form, score in candidates)]
+                    out.write("\t".join(map(printable, cells)) + "\n")
+
+
+def _words(arguments: list[str]) -> Iterator[str]:
+    for position, argument in enumerate(arguments, 1):
+        placed = [(f"word {position}", argument)]
+        lines = ((f"{display_name(argument)}:{number}", line) for number, line in read_lines(argument))
+        for place, word in lines if argument == STANDARD_STREAM else placed:
+            check_decoded(word, place)
+            try:
+                yield check_word(word)
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from None
