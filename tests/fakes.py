@@ -65,3 +65,16 @@ class FakeStage:
 
     def transliterate(self, words, n):
         return [[Candidate(HINDI.get(word, word), 0.75), Candidate("क", 0.25)][:n] for word in words]
+
+
+def is_tree(tokens):
+    """One root, labelled so, which every token reaches."""
+    children = {}
+    for number, token in enumerate(tokens, 1):
+        children.setdefault(token.head, []).append(number)
+    reached = list(children.get(0, []))
+    if len(reached) != 1:
+        return False
+    for number in reached:
+        reached += children.get(number, [])
+    return len(reached) == len(tokens) and all((t.head == 0) == (t.deprel == "root") for t in tokens)

@@ -58,7 +58,7 @@ def read_lines(path: str | Path, encoding: str = "utf-8-sig") -> Iterator[tuple[
         with ExitStack() as stack:
             raw = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(Path(path).open("rb"))
             stream = io.TextIOWrapper(_wrap(raw, path, "rb", stack), encoding, "surrogateescape", newline="")
-            stack.callback(stream.detach)
+            stack.callback(lambda: stream.closed or stream.detach())  # standard input stays open
             while line := stream.readline(MAX_LINE_CHARACTERS):
                 number += 1
                 if len(line) == MAX_LINE_CHARACTERS:
