@@ -19,6 +19,12 @@ STAGE_KINDS = {
     "joint": "khichdi.models.joint:JointStage",
     "adapted-encoder": "khichdi.models.accurate:AccurateStage",
     "trigram-normalizer": "khichdi.normalize.stage:TrigramNormalizer",
+    "bhat2017-language-id": "khichdi.papers.bhat2017.stages:IdentifierStage",
+    "bhat2017-normalizer": "khichdi.papers.bhat2017.stages:NormalizerStage",
+    "bhat2017-tagger": "khichdi.papers.bhat2017.stages:TaggerStage",
+    "bhat2017-parser": "khichdi.papers.bhat2017.stages:ParserStage",
+    "bhat2018-language-id": "khichdi.papers.bhat2018.stages:IdentifierStage",
+    "bhat2018-network": "khichdi.papers.bhat2018.stages:StackPropStage",
 }
 
 

@@ -1,0 +1,146 @@
+"""The data and the half-built models of one reproduction, each made once and kept on disk."""
+
+import json
+import logging
+import shutil
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from khichdi.errors import InputError
+from khichdi.models.folder import MANIFEST, ModelFolder
+from khichdi.papers.embeddings import Lexicon, skip_gram, write_vectors
+from khichdi.training import language_models
+from khichdi.training.conventions import Tree, Word, read_treebank
+from khichdi.training.sources import Source, Sources
+from khichdi.training.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+TREEBANKS = {"hi": "hdtb", "en": "ewt"}
+LANGUAGE_TAGS = ["hi", "en", "ne", "acro", "univ"]
+QUICK_LINES = 2000
+QUICK_SENTENCES = 100
+
+Stages = list[dict[str, Any]]
+
+
+class _Sliver(Source):
+    def lines(self) -> Iterator[str]:
+        return islice(super().lines(), QUICK_LINES)
+
+
+class Workshop:
+    """Under `out`, `parts/` has a model folder for each trained piece, and `models/` has whole systems."""
+
+    def __init__(self, data: Path, out: Path, *, quick: bool = False) -> None:
+        sources = Sources.open(data)
+        for dev in sources.of("hiencs", "dev"):
+            # The default list has no test split; a user who has it keeps it beside dev.
+            test = dev.path.with_name(dev.path.name.replace("dev", "test"))
+            if not sources.of("hiencs", "test") and test != dev.path and test.is_file():
+                sources.all.append(replace(dev, path=test, split="test"))
+        self.sources = Sources(_Sliver(**asdict(source)) for source in sources.all) if quick else sources
+        self.out, self.quick = out, quick
+        self.trees = cache(self._read_trees)
+        self._checked: dict[str, ModelFolder] = {}
+
+    def _read_trees(self, role: str, split: str = "train") -> list[Tree]:
+        trees = read_treebank(self.sources, role, split)
+        if not trees:
+            raise InputError(
+                f"the data folder has no {role} {split} sentences; list the file in its sources.toml"
+            )
+        return trees[:QUICK_SENTENCES] if self.quick else trees
+
+    def icon(self) -> list[Tree]:
+        """ICON 2015's comments, with no tag on the few words that are outside the five."""
+        blocks = islice(self.sources.blocks("icon"), QUICK_SENTENCES if self.quick else None)
+        return [
+            [Word(row[0], row[1] if row[1] in LANGUAGE_TAGS else None) for row in rows] for rows in blocks
+        ]
+
+    def dictionary(self) -> list[str]:
+        return Vocabulary.count(self.sources).dictionary
+
+    def lexicon(self, source: str, target: str) -> Lexicon:
+        return language_models.read_lexicon(self.sources, source, target)
+
+    def epochs(self, full: int) -> int:
+        return 1 if self.quick else full
+
+    def part(
+        self,
+        name: str,
+        build: Callable[[ModelFolder], Stages | None],
+        inputs: Sequence[ModelFolder] = (),
+        *,
+        after: Sequence[ModelFolder] = (),
+    ) -> ModelFolder:
+        """The part called `name`, built unless it is there and was made from the same things.
+
+        `build` adds files to a folder that already holds those of `inputs`, and returns the part's stages.
+        `after` are the other parts that it draws on.
+        """
+        if name not in self._checked:
+            path = self.out / "parts" / name
+            origin = fingerprint(*inputs, *after)
+            if not (path / MANIFEST).exists() or ModelFolder.open(path).manifest.get("built_from") != origin:
+                log.info("building %s", name)
+                torch.manual_seed(0)
+                _gather(inputs, path)
+                stages = build(ModelFolder.write(path, [], building_from=origin))
+                ModelFolder.write(path, stages or [], name=name, built_from=origin)
+                shutil.rmtree(self.out / "checkpoints" / name, ignore_errors=True)
+            self._checked[name] = ModelFolder.open(path)
+        return self._checked[name]
+
+    def checkpoint(self, building: ModelFolder) -> Path:
+        name = building.path.name
+        return self.out / "checkpoints" / name / f"{name}-{building.manifest['building_from']}.pt"
+
+    def system(self, name: str, parts: Sequence[ModelFolder], **options: Any) -> ModelFolder:
+        """The parts as one model for `khichdi parse`. `options` replace those of any stage that has them."""
+        path = self.out / "models" / name
+        stages = [
+            {key: options.get(key, value) for key, value in stage.items()}
+            for part in parts
+            for stage in part.manifest["stages"]
+        ]
+        _gather(parts, path)
+        return ModelFolder.write(path, stages, name=name, licence="CC BY-NC-SA 4.0")
+
+    def skip_gram(self, lang: str, size: int) -> ModelFolder:
+        """Vectors from a language's text and the words of its treebank's training split."""
+
+        def build(folder: ModelFolder) -> None:
+            trees = self.trees(TREEBANKS[lang]) if lang in TREEBANKS else []
+            text = chain(language_models.read_text(self.sources, lang), ([w.form for w in t] for t in trees))
+            write_vectors(folder, "raw", lang, skip_gram(text, size))
+
+        return self.part(f"skip-gram-{lang}", build)
+
+    def trigrams(self) -> ModelFolder:
+        return self.part("trigrams", lambda folder: language_models.build(self.sources, folder.path))
+
+
+def fingerprint(*folders: ModelFolder) -> str:
+    contents = [(folder.manifest["stages"], folder.manifest["files"]) for folder in folders]
+    return f"{zlib.crc32(json.dumps(contents).encode()):08x}"
+
+
+def _gather(parts: Sequence[ModelFolder], path: Path) -> None:
+    """Make `path` hold just the parts' files. They are linked, since most systems share large ones."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir(parents=True)
+    for name, file in {name: part.path / name for part in parts for name in part.manifest["files"]}.items():
+        try:
+            (path / name).hardlink_to(file)
+        except OSError:
+            shutil.copyfile(file, path / name)
