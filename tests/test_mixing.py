@@ -103,7 +103,7 @@ def test_a_corpus_keeps_nothing_for_each_post():
     assert large == small
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.lists(st.sampled_from(["hi", "en", "ne", "univ"]), max_size=12), max_size=6))
 def test_a_corpus_agrees_with_the_definitions(posts):
     corpus = Mixing.of(post(" ".join(tags)) for tags in posts)

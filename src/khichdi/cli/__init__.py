@@ -17,7 +17,9 @@ COMMANDS = {
     "parse": "khichdi.cli.parse:parse",
     "transliterate": "khichdi.cli.transliterate:transliterate",
     "filter": "khichdi.cli.filter:filter_records",
+    "stats": "khichdi.cli.stats:stats",
     "evaluate": "khichdi.cli.evaluate:evaluate",
+    "serve": "khichdi.cli.serve:serve",
     "reproduce": "khichdi.cli.reproduce:reproduce",
 }
 

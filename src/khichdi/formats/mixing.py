@@ -1,11 +1,12 @@
 """Code-mixing measures as a plain table or as JSON, a post at a time."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from khichdi.doc import Doc
+from khichdi.formats.terminal import aligned, printable
+from khichdi.formats.writers import json_line
 from khichdi.metrics.mixing import Mixing, PostMixing
 
 Posts = Iterable[tuple[Doc, PostMixing]]
@@ -60,11 +61,11 @@ def span_rows(corpus: Mixing) -> dict[str, list[int]]:
 
 
 def as_json(posts: Posts, corpus: Mixing) -> Iterator[str]:
-    yield '{"posts": ['
+    yield '{"posts": [\n'
     for index, (doc, post) in enumerate(posts):
         record = {"text": doc.text, **post.to_dict(), **({"meta": doc.meta} if doc.meta else {})}
-        yield (",\n" if index else "\n") + json.dumps(record, ensure_ascii=False)
-    yield f'\n],\n"corpus": {json.dumps(corpus.to_dict(), ensure_ascii=False)}}}\n'
+        yield (",\n" if index else "") + json_line(record)[:-1]
+    yield f'\n],\n"corpus": {json_line(corpus.to_dict())[:-1]}}}\n'
 
 
 def as_table(posts: Posts, corpus: Mixing) -> Iterator[str]:
@@ -74,23 +75,20 @@ def as_table(posts: Posts, corpus: Mixing) -> Iterator[str]:
             yield f"{'post':>7}  {'  '.join(f'{m.title:>4}' for m in MEASURES)}  text\n"
         cells = "  ".join([m.show(post).rjust(max(len(m.title), 4)) for m in MEASURES])
         yield f"{number:>7}  {cells}  {_one_line(doc.text)}\n"
-    yield "\n" * (number > 0) + headline(corpus) + "\n\n"
+    yield "\n" * (number > 0) + printable(headline(corpus)) + "\n\n"
     for measure in MEASURES:
         yield f"{measure.title:<14}{measure.show(corpus):>10}  {measure.meaning.format(*corpus.languages)}\n"
-    yield from _block(("span length", *corpus.languages), span_rows(corpus).items())
+    yield _block(("span length", *corpus.languages), span_rows(corpus).items())
     for title, table in (("relation", corpus.switches_by_deprel), ("POS tag", corpus.switches_by_upos)):
         rows = [(label, (r["switches"], r["words"], f"{r['rate']:.1%}")) for label, r in table.items()]
         if rows:
-            yield from _block((title, "switches", "words", "rate"), rows)
+            yield _block((title, "switches", "words", "rate"), rows)
 
 
-def _block(header: tuple[str, ...], rows: Iterable[tuple[str, Iterable[object]]]) -> Iterator[str]:
-    yield "\n"
-    for label, cells in [(header[0], header[1:]), *rows]:
-        yield f"{label:<14}{''.join(f'{cell:>10}' for cell in cells)}\n"
+def _block(header: tuple[str, ...], rows: Iterable[tuple[str, Iterable[object]]]) -> str:
+    lines = [header, *([printable(label), *map(str, cells)] for label, cells in rows)]
+    return "\n" + aligned(lines, right=range(1, len(header)))
 
 
 def _one_line(text: str) -> str:
-    shown = text if len(text) <= TEXT_SHOWN else text[: TEXT_SHOWN - 1] + "…"
-    # A post's line breaks and escape codes must not reach the terminal.
-    return shown if shown.isprintable() else "".join(c if c.isprintable() else " " for c in shown)
+    return printable(text if len(text) <= TEXT_SHOWN else text[: TEXT_SHOWN - 1] + "…")

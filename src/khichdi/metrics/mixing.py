@@ -19,23 +19,23 @@ from typing import Any
 
 from khichdi.doc import Doc, Token
 
-LANGUAGES = ("hi", "en")
+PAIR = ("hi", "en")
 RATIO_BINS = 10
 
 
-def mixing_ratio(doc: Doc, languages: tuple[str, str] = LANGUAGES) -> float | None:
+def mixing_ratio(doc: Doc, languages: tuple[str, str] = PAIR) -> float | None:
     """Hindi's share of the Hindi and English words (Bhat et al. 2017); None where there are neither."""
     return PostMixing.of(doc, languages).mixing_ratio
 
 
-def minority_share(doc: Doc, languages: tuple[str, str] = LANGUAGES) -> float:
+def minority_share(doc: Doc, languages: tuple[str, str] = PAIR) -> float:
     """The rarer language's share, from 0 to 0.5. A mix of 30:70 gives exactly 0.3 either way round."""
     tags = [token.lang for token in doc.tokens]
     counts = list(map(tags.count, languages))
     return _share(min(counts), sum(counts)) or 0.0
 
 
-def switch_points(tags: Sequence[str | None], languages: tuple[str, str] = LANGUAGES) -> list[int]:
+def switch_points(tags: Sequence[str | None], languages: tuple[str, str] = PAIR) -> list[int]:
     """The indices of the words whose language differs from that of the last word that had one."""
     words = [index for index, tag in enumerate(tags) if tag in languages]
     return [index for before, index in pairwise(words) if tags[index] != tags[before]]
@@ -49,7 +49,7 @@ def _share(part: float, whole: float) -> float | None:
 class _Measures:
     """The measures that a post and a corpus work out in the same way. An undefined one is None."""
 
-    languages: tuple[str, str] = LANGUAGES
+    languages: tuple[str, str] = PAIR
     tags: Counter[str | None] = field(default_factory=Counter)
     spans: Counter[tuple[str, int]] = field(default_factory=Counter)
     """How many unbroken runs there are of each (language, length)."""
@@ -124,7 +124,7 @@ class PostMixing(_Measures):
     """The first word after each switch."""
 
     @classmethod
-    def of(cls, doc: Doc, languages: tuple[str, str] = LANGUAGES) -> "PostMixing":
+    def of(cls, doc: Doc, languages: tuple[str, str] = PAIR) -> "PostMixing":
         tokens = doc.tokens
         tags = [token.lang for token in tokens]
         words = [tag for tag in tags if tag is not None and tag in languages]
@@ -171,7 +171,7 @@ class Mixing(_Measures):
     _switch_labels: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, docs: Iterable[Doc], languages: tuple[str, str] = LANGUAGES) -> "Mixing":
+    def of(cls, docs: Iterable[Doc], languages: tuple[str, str] = PAIR) -> "Mixing":
         corpus = cls(languages)
         for doc in docs:
             corpus.add(doc)
