@@ -32,7 +32,7 @@ def draw(tokens: Sequence[Token], *, style: str = "") -> str:
     base = MARGIN + 8 + top * step if any(token.head is not None for token in tokens) else MARGIN
 
     words = []
-    centres = []
+    centres: list[int] = []
     x = MARGIN
     for number, token in enumerate(tokens, 1):
         form, form_width = _fitted(token.form[: 20 * LONGEST_SHOWN])
