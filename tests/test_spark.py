@@ -1,0 +1,71 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from fakes import FakeStage
+from pyspark.sql import SparkSession
+
+import khichdi
+from khichdi.doc import LANGUAGES
+from khichdi.lexicon import Lexicon
+from khichdi.spark import ROWS_AT_ONCE, annotate
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("java") or os.getenv("JAVA_HOME")), reason="Spark needs Java"
+)
+
+TEXTS = ["yaar kal ka match dekha? it ws amazing", None, "", " ", "😂 घर chalo\nzomato krdo"]
+
+
+@pytest.fixture(scope="module")
+def spark():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        settings = {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.ui.enabled": False,
+            "spark.ui.showConsoleProgress": False,
+            "spark.executorEnv.PYTHONPATH": str(Path(__file__).parent),
+        }
+        with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as session:
+            yield session
+
+
+def check(spark, texts, nlp, **options):
+    table = spark.createDataFrame(list(enumerate(texts)), "id int, text string")
+    assert [row.asDict(recursive=True) for row in annotate(table, "text", **options).collect()] == [
+        {"id": number, "text": text, "khichdi": None if text is None else nlp(text).to_dict()}
+        for number, text in enumerate(texts)
+    ]
+
+
+def test_the_shipped_model_gives_the_pipelines_answers_and_passes_nulls(spark):
+    check(spark, TEXTS, khichdi.load())
+
+
+def test_many_rows_keep_their_places_and_a_lexicon_reaches_the_workers(spark):
+    nlp = khichdi.Pipeline([FakeStage()], Lexicon({"zomato": "ne"}, LANGUAGES))
+    check(spark, [None] * ROWS_AT_ONCE + TEXTS + [f"kal {n}" for n in range(ROWS_AT_ONCE)], nlp, model=nlp)
+
+
+def test_the_column_is_typed_and_can_be_queried(spark):
+    table = annotate(
+        spark.sql("select 'kal ws' as post"), "post", output="p", model=khichdi.Pipeline([FakeStage()])
+    )
+    tokens = table.selectExpr("inline(flatten(p.sentences.tokens))")
+    assert dict(tokens.dtypes)["head"] == "int"
+    assert [tuple(row) for row in tokens.select("lang", "norm").collect()] == [("hi", "कल"), ("en", "was")]
+
+
+def test_mistakes_are_refused_on_the_driver(spark):
+    table = spark.sql("select 1 as id, 'kal' as text")
+    with pytest.raises(khichdi.InputError, match="holds int"):
+        annotate(table, "id")
+    with pytest.raises(khichdi.InputError, match="already a column"):
+        annotate(table, "text", output="ID")
+    with pytest.raises(khichdi.ModelError, match="not a model"):
+        annotate(table, "text", model="no-such-model")
