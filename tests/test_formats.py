@@ -127,7 +127,7 @@ def test_any_table_that_a_spreadsheet_writes(tmp_path_factory, posts, delimiter)
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "id,post\n", ":1: the header has no column 'text' .*'post'"),
+        ("a.csv", "id,post\n", ":1: .*header, has no column 'text' .*'post'"),
         ("a.csv", "text,text\n", ":1: .*2 columns named"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,a,b\n', ":4: the row has 3 fields"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', ":2: a quoted field"),

@@ -65,6 +65,7 @@ texts = st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
         ),
         ("dheere-dheere f**k gr8 2day ye/wo a--b", "dheere-dheere f**k gr8 2day ye / wo a -- b"),
         ("officeमें 10वीं धीरे-धीरे है।अब १२३", "office में 10वीं धीरे-धीरे है । अब १२३"),
+        ("cv_2.pdf bhejo.Pic.JPG bhi", "cv_2.pdf bhejo . Pic.JPG bhi"),
         ("tu &amp; main", "tu &amp; main"),
         ("\ufeffkal\u200bmilte", "\ufeffkal\u200b milte"),
     ],

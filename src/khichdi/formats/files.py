@@ -67,8 +67,10 @@ def read_lines(path: str | Path, encoding: str = "utf-8-sig") -> Iterator[tuple[
                     )
                 if not line.isascii():
                     check_decoded(line, f"{name}:{number}")
-                if number == 1 and "\0" in line:
-                    raise InputError(f"{name}:1: not UTF-8 text (it has zero bytes); save it as UTF-8")
+                if number == 1 and "\0" in line[:2]:
+                    raise InputError(
+                        f"{name}:1: not UTF-8 (it starts with a zero byte, as UTF-16 does); save it as UTF-8"
+                    )
                 yield number, line
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         place = f"{name}:{number + 1}" if number else name

@@ -102,7 +102,9 @@ class Source:
             names = [name.strip() for name in header.cells]
             while not names[-1]:  # spreadsheets save columns that only have formatting
                 names.pop()
-            self.column = _find_column(names, self.column, header.place, "the header")
+            self.column = _find_column(
+                names, self.column, header.place, "the first row, which must be the header,"
+            )
             for name in names:
                 self.columns.append(unused_name(name, self.columns))
             self.header = header.raw if header.raw[-1] in "\r\n" else header.raw + "\n"

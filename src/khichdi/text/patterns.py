@@ -39,7 +39,7 @@ ENTITY = r"(?: &(?:amp|lt|gt|quot|apos|nbsp|\#\d{2,6}); )"
 EMOJI = r"""(?: (?: [\p{Extended_Pictographic}\p{So}\p{Emoji_Modifier}] | [0-9\#*]\ufe0f?\u20e3 )
     [\p{M}\u200d\U000e0020-\U000e007f]*+ )++"""
 EMOTICONS = rf"""(?:
-    [:;=] ['’]? [\-^]? (?: \)++ | \(++ (?!\w[^()]{{0,60}}\)) | (?: D++ | [Pp]++ ) {_END} )
+    [:;=] ['’]{{0,3}} [\-^]? (?: \)++ | \(++ (?!\w[^()]{{0,60}}\)) | (?: D++ | [Pp]++ ) {_END} )
     | : ['’]? -? (?: [/\\|*\]\[]++ | [OoSsdvV$@^] | (?<!\d:)3 ) {_END}
     | (?: </? | &lt; ) 3++ (?!\d)
     | (?: \^[_.\-]{{0,12}}\^ | -(?:_{{1,12}}|\.)- | >[_.]< | \*[_\-]\* | ;_; | \\[mo]/ | ¯\\_\(ツ\)_/¯ )
@@ -53,15 +53,19 @@ ABBREVIATION = rf"""(?:
     | [A-Za-z] (?: \.[A-Za-z]{_END} ){{1,8}}+ (?: \.(?!\.) )?
     | {_LETTER_NAME} (?: \.{_LETTER_NAME}(?!{_DEVANAGARI}) ){{1,8}}+ (?: \.(?!\.) )?
     | (?: (?i: rs | mrs? | ms | drs? | prof | smt | shri | adv | capt | lt | govt | dept | pvt | ltd | inc
-               | corp | vs | etc | approx | viz )
-          | St | Sr | Jr | Sh | Pt | Col | Gen | Maj | Hon | Er | Md | Mohd | डॉ | डा | प्रो | रु | पं | स्व
+               | corp | vs | etc | approx | viz | asst | distt | bros | feat )
+          | St | Sr | Jr | Sh | Pt | Col | Gen | Maj | Hon | Er | Md | Mohd | Mt | Ft | Rd | Co
+          | डॉ | डा | प्रो | रु | पं | स्व
       ) \.(?!\.)
-    | (?i: nos? | vol | fig | pg | sec | art | ph | mob | jan | feb | apr | aug | sept? | oct | nov | dec
-      ) \.(?=\ ?\d)
+    | (?i: nos? | vol | fig | pg | sec | art | ph | mob | jan | feb | apr | aug | sept? | oct | nov
+           | dec ) \.(?=\ ?\d)
     | [A-GJ-Z] \. (?= \ [A-Z][a-z.] | [A-Z][a-z] )  # an initial; H is hai, and I is a word
     | [A-Z]{{1,2}} & [A-Z]{{1,2}} {_END}
     | (?i: w/o | b/w | a/c | c/o | s/o | d/o | n/a | v/s ) {_END}
 )"""
+
+FILE_NAME = rf"""(?: [A-Za-z0-9_\-]{{1,60}}+ \.
+    (?i: pdf | docx? | xlsx? | pptx? | txt | csv | jpe?g | png | gif | mp[34] | apk | exe | zip ) {_END} )"""
 
 _CLITIC = rf"['’] (?i: s | m | d | re | ve | ll ) {_END}"
 _NOT = rf"[nN]['’][tT] {_END}"

@@ -13,7 +13,7 @@ _TOKEN = regex.compile(
     rf"""(
     [A-Za-z]++ (?![^\ ]) | [.,?!]++ (?![^\ ])
     | (?=[^{p.SPACE}]) [{p.INVISIBLE}]* (?:
-        (?=[A-Za-z0-9]) (?: {p.LINK} | {p.EMAIL} )
+        (?=[A-Za-z0-9]) (?: {p.LINK} | {p.EMAIL} | {p.FILE_NAME} )
         | {p.CLITIC} | {p.HOST} | {p.MENTION} | {p.HASHTAG} | {p.EMOJI} | {p.EMOTICONS}
         | {p.ABBREVIATION} | {p.WORD} | {p.ENTITY} | {p.PUNCTUATION} | [^{p.SPACE}]
     ) [\p{{M}}\p{{Cf}}]*+
