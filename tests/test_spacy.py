@@ -62,6 +62,7 @@ def test_answers_are_those_of_the_pipeline(nlp, texts):
         expected = nlp.get_pipe("khichdi").pipeline(text)
         assert (doc.text, doc._.normalized) == (text, expected.normalized)
         assert as_khichdi(doc) == [sentence.tokens for sentence in expected.sentences]
+        assert as_khichdi(nlp(nlp.make_doc(text).copy())) == as_khichdi(doc)
 
 
 def test_the_shipped_model_is_the_default():
@@ -86,6 +87,14 @@ def test_a_users_own_tokens_and_sentences_are_kept(nlp):
     doc = nlp(Doc(nlp.vocab, words, sent_starts=[True, False, True, False, False]))
     assert [[token.text for token in sentence] for sentence in doc.sents] == [words[:2], words[2:]]
     assert [token.norm_ for token in doc] == ["कल", "New Delhi", "चलो", "?", "please"]
+
+
+def test_docs_that_were_changed_after_tokenising_mix_with_plain_texts(nlp):
+    merged = nlp.make_doc("kal New Delhi")
+    with merged.retokenize() as retokenizer:
+        retokenizer.merge(merged[1:])
+    docs = nlp.pipe(["ghar", merged, "chalo", "plz"])
+    assert [[t.norm_ for t in doc] for doc in docs] == [["घर"], ["कल", "New Delhi"], ["चलो"], ["please"]]
 
 
 def test_the_pipelines_own_tokenizer_can_stay(fake_model):
