@@ -201,11 +201,19 @@ def load(
     for name in overrides:
         if not any(name in stage for stage in folder.manifest["stages"]):
             raise ModelError(f"{model}: this model has no {name} to choose")
-    languages = folder.manifest.get("labels", {}).get("lang") or LANGUAGES
-    words = None if lexicon is None else Lexicon(lexicon, languages)
+    words = None if lexicon is None else Lexicon(lexicon, _language_tags(folder))
     # A shipped model goes by name, since another machine has it at another path.
     recipe = (str(model if model in SHIPPED else folder.path), tuple(overrides.items()))
     return Pipeline(folder.stages(**overrides), words, recipe)
+
+
+def _language_tags(folder: ModelFolder) -> Sequence[str]:
+    """A model of another language pair has its own."""
+    for stage in folder.manifest["stages"]:
+        match stage:
+            case {"labels": {"lang": [_, *_] as tags}}:
+                return list(tags)
+    return LANGUAGES
 
 
 @lru_cache(maxsize=2)

@@ -85,17 +85,24 @@ def _wrap(raw: IO[bytes], path: str | Path, mode: str, stack: ExitStack) -> Any:
 @contextmanager
 def open_output(path: str | Path | None, inputs: Iterable[str | Path | None] = ()) -> Iterator[TextIO]:
     """Standard output, or a file that takes its name only once it is complete and is none of `inputs`."""
-    with ExitStack() as stack:
-        if path is None or is_standard(path):
-            _refuse_overwrite(_identity(sys.stdout), "standard output", inputs)
-            raw = sys.stdout.buffer
-        else:
-            _refuse_overwrite(_identity(path), str(path), inputs)
-            raw = _wrap(stack.enter_context(_replacing(Path(path))), path, "wb", stack)
-        # Half of a surrogate pair, which JSON input can hold, goes out as the escape that it came in as.
-        stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", newline="", line_buffering=raw.isatty())
-        stack.callback(stream.detach)
-        yield stream
+    name = "standard output" if is_standard(path) else str(path)
+    target = _identity(sys.stdout if is_standard(path) else name)
+    _refuse_overwrite(target, name, inputs)
+    try:
+        with ExitStack() as stack:
+            # /dev/stdout may be a file that the shell is appending to, which must not be replaced.
+            if not is_standard(path) and not (target and target == _identity(sys.stdout)):
+                raw = _wrap(stack.enter_context(_replacing(Path(name))), name, "wb", stack)
+            else:
+                raw = sys.stdout.buffer
+            # Half a surrogate pair, which JSON input can hold, goes out as the escape that it came in as.
+            stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", "", line_buffering=raw.isatty())
+            stack.callback(stream.detach)
+            yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{name}: cannot write: {error.strerror or error}") from error
 
 
 def _identity(file: str | Path | TextIO) -> tuple[int, int] | None:
@@ -120,11 +127,7 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     target = path if in_place else path.resolve()
     partial = target if in_place else target.with_name(f".khichdi-{os.urandom(6).hex()}.part")
     try:
-        file = partial.open("wb")
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from error
-    try:
-        with file:
+        with partial.open("wb") as file:
             if target.is_file():
                 shutil.copymode(target, partial)
             yield file

@@ -1,6 +1,7 @@
 """The user's files as a stream of records, whatever their format."""
 
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from itertools import islice
@@ -66,6 +67,8 @@ class Source:
         self.layout: tuple[str, ...] | None = (self.format,)
         # None where records may differ in their fields.
         self.columns: list[str] | None = None
+        if path == STANDARD_STREAM and sys.stdin is None:
+            raise InputError("standard input is closed; name a file")
         if path != STANDARD_STREAM and not Path(path).exists():
             raise InputError(f"{self.name}: no such file")
         if self.format in (InputFormat.csv, InputFormat.tsv):
