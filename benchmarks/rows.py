@@ -1,0 +1,235 @@
+"""The rows of the speed table. Each yields its results, with the target where there is one."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import service
+import systems
+from harness import CORES, KHICHDI, SHORT_POST, Cost, command, count_words, fresh, stretch
+
+SPACY_BATCH_SIZES = (16, 64, 256, 1000)
+ENCODER_BATCH_SIZES = (8, 32)
+SHORT_WORDS = 15
+
+
+class Result(NamedTuple):
+    what: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+@dataclass
+class Bench:
+    everything: list[str]
+    size: int
+    model: str
+    repeats: int
+    memory_posts: int
+    soak_seconds: float
+    scratch: Path
+    _pipe_seconds: dict[int, float] = field(default_factory=dict)
+
+    @cached_property
+    def posts(self) -> list[str]:
+        return list(stretch(self.everything, self.size))
+
+    @cached_property
+    def words(self) -> int:
+        return count_words(self.posts)
+
+    def pipe_seconds(self, size: int) -> float:
+        """What `nlp.pipe` takes. It is measured once, for all the rows that are set beside it."""
+        if size not in self._pipe_seconds:
+            posts = list(stretch(self.everything, size))
+            self._pipe_seconds[size] = self.best(systems.khichdi_pipe, posts, self.model)
+        return self._pipe_seconds[size]
+
+    def best(self, function: Callable[..., float], *arguments: object, cores: int = 1) -> float:
+        return min(fresh(function, *arguments, cores=cores) for _ in range(self.repeats))
+
+    def run(self, *arguments: object, cores: int = 1) -> Cost:
+        costs = [command(*arguments, cores=cores) for _ in range(self.repeats)]
+        return Cost(*map(min, zip(*costs, strict=True)))
+
+    def khichdi(self, *arguments: object, cores: int = 1) -> Cost:
+        return self.run(KHICHDI, *arguments, "--model", self.model, cores=cores)
+
+    def write(self, name: str, lines: Iterable[str]) -> Path:
+        path = self.scratch / name
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(f"{line}\n" for line in lines)
+        return path
+
+    def file(self, size: int) -> Path:
+        return self.write(f"{size}.txt", stretch(self.everything, size))
+
+    def beside_pipe(self, what: str, size: int, seconds: float, goal: float | None = 0.7) -> Result:
+        share = self.pipe_seconds(size) / seconds
+        speed = count_words(stretch(self.everything, size)) / seconds
+        result = Result(f"{what}, {size:,} posts", f"{speed:,.0f} words/s, {share:.0%} of nlp.pipe")
+        return result._replace(target=f">= {goal:.0%}", met=share >= goal) if goal else result
+
+    def command_row(self, *arguments: str, goal: float | None) -> Result:
+        """A command from start to exit, on enough posts that starting is a small part of it."""
+        size = 10 * self.size
+        return self.beside_pipe(
+            " ".join(arguments), size, self.khichdi(*arguments, self.file(size)).cpu, goal
+        )
+
+
+def _against(what: str, words: int, ours: float, peer: str, theirs: dict[int, float], goal: float) -> Result:
+    batch_size = min(theirs, key=theirs.__getitem__)
+    ratio = theirs[batch_size] / ours
+    measured = (
+        f"{words / ours:,.0f} words/s, {ratio:.2f}x {peer} "
+        f"({words / theirs[batch_size]:,.0f} words/s in batches of {batch_size})"
+    )
+    return Result(what, measured, f">= {goal}x", ratio >= goal)
+
+
+def pipe(bench: Bench) -> Iterator[Result]:
+    theirs = {size: bench.best(systems.spacy_pipe, bench.posts, size) for size in SPACY_BATCH_SIZES}
+    yield _against("nlp.pipe, one core", bench.words, bench.pipe_seconds(bench.size), "spaCy", theirs, 3)
+
+
+def single(bench: Bench) -> Iterator[Result]:
+    posts = [post for post in bench.everything if len(post.split()) <= SHORT_WORDS][:600]
+    ours, theirs = (
+        bench.best(systems.khichdi_single, posts, bench.model),
+        bench.best(systems.spacy_single, posts),
+    )
+    measured = f"median {1000 * ours:.2f} ms (spaCy {1000 * theirs:.2f} ms)"
+    yield Result("one short post, warm", measured, "faster", ours < theirs)
+
+
+def start(bench: Bench) -> Iterator[Result]:
+    ours = bench.khichdi("parse", "--text", SHORT_POST).wall
+    theirs = bench.run(sys.executable, "-c", systems.LOAD_SPACY).wall
+    measured = f"{ours:.2f} s (importing and loading spaCy {theirs:.2f} s)"
+    yield Result("parse --text, start to exit", measured, "faster", ours < theirs)
+
+
+def cli(bench: Bench) -> Iterator[Result]:
+    for to in ("conllu", "jsonl"):
+        yield bench.command_row("parse", "--to", to, goal=0.7)
+
+
+def component(bench: Bench) -> Iterator[Result]:
+    seconds = bench.best(systems.component_pipe, bench.posts, bench.model)
+    yield bench.beside_pipe("spaCy component", bench.size, seconds)
+
+
+def serve(bench: Bench) -> Iterator[Result]:
+    wall, cpu = min(service.batch_load(bench.posts, bench.model) for _ in range(bench.repeats))
+    result = bench.beside_pipe("service, 4 clients sending 100 at a time", bench.size, wall)
+    yield result._replace(measured=f"{result.measured}; the server ran for {cpu / wall:.0%} of the time")
+
+
+def no_trees(bench: Bench) -> Iterator[Result]:
+    yield bench.command_row("filter", goal=None)
+    yield bench.command_row("parse", "--to", "text", goal=None)
+
+
+def jobs(bench: Bench) -> Iterator[Result]:
+    path = bench.file(10 * bench.size)
+    one, two = (bench.khichdi("parse", path, "--to", "conllu", "--jobs", n, cores=n).wall for n in (1, 2))
+    measured = f"{one / two:.2f}x one job ({one:.1f} s and {two:.1f} s, start to exit)"
+    yield Result(f"--jobs 2, {10 * bench.size:,} posts", measured, ">= 1.7x", one / two >= 1.7)
+
+
+def memory(bench: Bench) -> Iterator[Result]:
+    sizes = (bench.memory_posts, 10 * bench.memory_posts)
+    small, large = (
+        command(KHICHDI, "parse", bench.file(size), "--to", "jsonl", "--model", bench.model).peak_mb
+        for size in sizes
+    )
+    measured = f"{small:.0f} MB at {sizes[0]:,} posts, {large:.0f} MB at {sizes[1]:,}"
+    yield Result("peak memory", measured, "< 400 MB, within 5%", large < min(400, 1.05 * small))
+
+
+def accurate(bench: Bench) -> Iterator[Result]:
+    posts = bench.posts[: max(bench.size // 20, 1)]
+    ours = bench.best(systems.khichdi_pipe, posts, "accurate")
+    theirs = {size: bench.best(systems.plain_encoder, posts, size) for size in ENCODER_BATCH_SIZES}
+    yield _against(f"accurate, {len(posts)} posts", count_words(posts), ours, "plain fp32", theirs, 2)
+
+
+def _scaling(what: str, size: int, unit: str, seconds: Callable[[int], float]) -> Result:
+    usual, large = seconds(size), seconds(10 * size)
+    return Result(what, f"{usual:.2f} s for {size:,} {unit}, {large:.2f} s for {10 * size:,}")
+
+
+def _posts_scaling(bench: Bench, *arguments: str) -> Result:
+    return _scaling(
+        " ".join(arguments), bench.size, "posts", lambda n: bench.khichdi(*arguments, bench.file(n)).cpu
+    )
+
+
+def stats(bench: Bench) -> Iterator[Result]:
+    yield _posts_scaling(bench, "stats", "--to", "json")
+    yield _posts_scaling(bench, "stats", "--to", "html")
+
+
+def html(bench: Bench) -> Iterator[Result]:
+    yield _posts_scaling(bench, "parse", "--to", "html")
+
+
+def evaluate(bench: Bench) -> Iterator[Result]:
+    def seconds(size: int) -> float:
+        # Scoring costs the same whatever the trees are, so the model's own stand in for gold ones.
+        gold = bench.scratch / f"{size}.conllu"
+        command(KHICHDI, "parse", bench.file(size), "-o", gold, "--model", bench.model)
+        return bench.khichdi("evaluate", gold).cpu
+
+    yield _scaling("evaluate", bench.size, "posts", seconds)
+
+
+def transliterate(bench: Bench) -> Iterator[Result]:
+    words = (word for post in bench.everything for word in post.lower().split())
+    distinct = [word for word in dict.fromkeys(words) if word.isascii() and word.isalpha()]
+
+    def seconds(size: int) -> float:
+        with bench.write("words.txt", distinct[:size]).open() as lines:
+            return command(KHICHDI, "transliterate", "-", "--model", bench.model, stdin=lines).cpu
+
+    yield _scaling("transliterate", min(bench.size, len(distinct) // 10), "distinct words", seconds)
+
+
+def spark(bench: Bench) -> Iterator[Result]:
+    def seconds(size: int) -> float:
+        posts = list(stretch(bench.everything, size))
+        return bench.best(systems.spark_annotate, posts, bench.model, cores=len(CORES))
+
+    yield _scaling("Spark, one worker", bench.size, "posts", seconds)
+
+
+def soak(bench: Bench) -> Iterator[Result]:
+    outcomes, median, slowest, megabytes = service.soak(bench.posts, bench.model, bench.soak_seconds)
+    counts = ", ".join(f"{outcomes[name]:,} {name}" for name in sorted({*outcomes, "wrong", "lost"}))
+    measured = f"{counts}; median {median:.0f} ms, 99th centile {slowest:.0f} ms; {megabytes:.0f} MB"
+    met = outcomes["right"] > 0 and outcomes["wrong"] + outcomes["lost"] == 0
+    yield Result(f"service, 64 clients for {bench.soak_seconds:g} s", measured, "none wrong or lost", met)
+
+
+QUICK = (pipe, single, start)
+SLOW = (
+    cli,
+    component,
+    serve,
+    no_trees,
+    jobs,
+    stats,
+    html,
+    evaluate,
+    transliterate,
+    spark,
+    soak,
+    accurate,
+    memory,
+)
+ROWS = {row.__name__.replace("_", "-"): row for row in QUICK + SLOW}
