@@ -20,6 +20,8 @@ COMMANDS = {
     "stats": "khichdi.cli.stats:stats",
     "evaluate": "khichdi.cli.evaluate:evaluate",
     "serve": "khichdi.cli.serve:serve",
+    "train": "khichdi.cli.train:train",
+    "rebuild": "khichdi.cli.train:rebuild",
     "reproduce": "khichdi.cli.reproduce:reproduce",
 }
 

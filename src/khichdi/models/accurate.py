@@ -1,0 +1,129 @@
+"""The accurate model's stage: adapters and heads over XLM-R large, run by PyTorch."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from khichdi.errors import ModelError
+from khichdi.models.decisions import Decisions, Scores
+from khichdi.models.features import Shape, Types
+from khichdi.models.folder import ModelFolder
+from khichdi.models.joint import NetworkStage
+from khichdi.models.runtime import Array
+from khichdi.normalize.candidates import LANGUAGES, key_of
+from khichdi.stage import Batch
+
+try:
+    import safetensors.torch
+    import torch
+
+    from khichdi.networks.adapted import AdaptedNetwork, load_pretrained, merge_adapters, word_pieces
+    from khichdi.networks.device import best_device
+except ImportError as error:
+    raise ModelError(
+        f'the accurate model needs {error.name}; in Khichdi\'s folder, run pip install ".[accurate]"'
+    ) from error
+
+ADAPTERS = "adapters.safetensors"
+
+
+class AccurateStage(NetworkStage):
+    """`draft` is the fast model beside this one: its language tags and spelling tables make the second view."""
+
+    def __init__(
+        self,
+        folder: ModelFolder,
+        *,
+        labels: Mapping[str, Sequence[str]],
+        calibration: Mapping[str, Sequence[float]],
+        decoding: str,
+        encoder: str,
+        draft: str,
+    ) -> None:
+        draft_folder = ModelFolder.open(folder.path / draft)
+        (self._draft,) = draft_folder.stages()
+        assert isinstance(self._draft, NetworkStage)
+        super().__init__(
+            draft_folder, Decisions(labels, calibration, self._draft.decisions.candidates), decoding
+        )
+        weights = safetensors.torch.load(folder.read(ADAPTERS))
+        self.device = best_device()
+        pretrained, self._tokenizer = load_pretrained(encoder, self.device)
+        self.network = AdaptedNetwork(pretrained.base_model, labels).to(self.device).eval()
+        expected = {name: p.shape for name, p in self.network.named_parameters() if p.requires_grad}
+        if expected != {name: weight.shape for name, weight in weights.items()}:
+            raise ModelError(f"{encoder}: not the encoder that {folder.path} was trained on")
+        self.network.load_state_dict(weights, strict=False)
+        merge_adapters(self.network)
+        self._tokenizer_lock = threading.Lock()
+
+    def score(self, batch: Batch, types: Types, type_of: Array) -> Scores:
+        forms = np.array(batch.forms, object)
+        shapes = types.shapes[type_of]
+        for start, end in pairwise(batch.bounds):
+            # The encoder hardly knows words in capitals, so a sentence in them is read in lower case.
+            if (shapes[start:end] == Shape.UPPER).sum() > 2 * (shapes[start:end] == Shape.LOWER).sum() + 1:
+                forms[start:end] = list(map(key_of, forms[start:end]))
+        views = [forms.tolist(), self._standard_view(batch, types, type_of, forms.copy())]
+        with self._tokenizer_lock:
+            typed, standard = (
+                torch.from_numpy(word_pieces(self._tokenizer, view)).to(self.device) for view in views
+            )
+        return _AccurateScores(self, batch.bounds, typed, standard)
+
+    def _standard_view(self, batch: Batch, types: Types, type_of: Array, forms: Array) -> list[str]:
+        """Each word's likeliest spelling out of context, in the language that the fast model gives it."""
+        draft = Batch(
+            batch.forms, batch.bounds, {"lang": batch.columns["lang"]} if "lang" in batch.columns else {}
+        )
+        self._draft(draft, frozenset({"lang"}))
+        assert self.decisions.candidates
+        keys = np.array(types.keys, object)[type_of]
+        for language, table in self.decisions.candidates.spellings.items():
+            tagged = np.array(draft.columns["lang"], object) == language
+            tokens = np.flatnonzero(tagged & (types.shapes[type_of] <= Shape.MIXED))
+            words = table.options(keys[tokens].tolist()).words[:, 0]
+            forms[tokens] = np.where(words == keys[tokens], forms[tokens], words)
+        view: list[str] = forms.tolist()
+        return view
+
+
+class _AccurateScores:
+    """Each sentence runs alone: in reduced precision, its neighbours would change its answer."""
+
+    def __init__(
+        self, stage: AccurateStage, bounds: list[int], typed: torch.Tensor, standard: torch.Tensor
+    ) -> None:
+        self._heads = stage.network.heads
+        self._spans = list(pairwise(bounds))
+        self._states, self._arcs = [], []
+        columns = []
+        style = torch.zeros(1, dtype=torch.long, device=stage.device)
+        with torch.inference_mode():
+            for start, end in self._spans:
+                mask = torch.ones(1, end - start, dtype=torch.bool, device=stage.device)
+                states = stage.network(typed[None, start:end], standard[None, start:end], mask, style)
+                logits = self._heads(states, mask)
+                self._states.append(states[0])
+                self._arcs.append(logits.arcs.log_softmax(dim=2).cpu().numpy())
+                columns.append(
+                    (logits.lang.log_softmax(dim=2), logits.upos.log_softmax(dim=2), logits.queries)
+                )
+        self.lang, self.upos, self.queries = (
+            torch.cat(c, dim=1)[0].cpu().numpy() for c in zip(*columns, strict=True)
+        )
+        vectors = self._heads.class_vectors.weight.detach().cpu().numpy()
+        self.class_vectors = vectors.reshape(len(LANGUAGES), -1, vectors.shape[1])
+
+    def arcs(self) -> Iterator[tuple[Array, Array]]:
+        return ((np.arange(*span)[None], arcs) for span, arcs in zip(self._spans, self._arcs, strict=True))
+
+    @torch.inference_mode()
+    def relations(self, heads: Array) -> Array:
+        scores = [
+            self._heads.relations(states, states[heads[start:end] - start])
+            for states, (start, end) in zip(self._states, self._spans, strict=True)
+        ]
+        return torch.cat(scores).cpu().numpy()

@@ -1,0 +1,177 @@
+"""From a network's scores to a batch's columns: choices, constraints on them, and confidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from khichdi.decoding.spanning_tree import best_trees
+from khichdi.models.features import Shape, Types
+from khichdi.models.runtime import Array
+from khichdi.normalize.candidates import Candidates, recase
+from khichdi.stage import Batch, Field
+
+ROOT = "root"
+_DECISIVE = np.float32(1e4)
+_POSSIBLE_LANGUAGES = {
+    Shape.UNIVERSAL: {"univ"},
+    Shape.OTHER_SCRIPT: {"univ"},
+    Shape.DEVANAGARI: {"hi", "ne"},
+}
+
+
+class Scores(Protocol):
+    """A network's log-probabilities for a batch. The scores of trees are worked out only on request."""
+
+    lang: Array  # [tokens, tags]
+    upos: Array  # [tokens, tags]
+    queries: Array  # [tokens, width]; a spelling's context score is its class vector times this
+    class_vectors: Array  # [languages, classes, width]
+
+    def arcs(self) -> Iterator[tuple[Array, Array]]:
+        """For groups of equally long sentences: token indices [b, n] and head scores [b, n, n]."""
+
+    def relations(self, heads: Array) -> Array:
+        """[tokens, relations], given the index of each token's head."""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """`calibration` has each field's slope and intercept on the logit of the raw probability."""
+
+    labels: Mapping[str, Sequence[str]]
+    calibration: Mapping[str, Sequence[float]]
+    candidates: Candidates | None
+
+    def tag_languages(self, batch: Batch, scores: Scores, shapes: Array) -> None:
+        tags = self.labels["lang"]
+        lang = scores.lang
+        certain = None
+        if self.candidates:
+            possible = np.ones((len(Shape) + 1, len(tags)), bool)
+            for shape, allowed in _POSSIBLE_LANGUAGES.items():
+                possible[shape] = [tag in allowed for tag in tags]
+            lang = np.where(possible[shapes], lang, -np.inf)
+            certain = (possible.sum(axis=1) == 1)[shapes]
+        self._tag(batch, "lang", lang, certain)
+
+    def tag_parts_of_speech(self, batch: Batch, scores: Scores) -> None:
+        self._tag(batch, "upos", scores.upos)
+
+    def normalise(self, batch: Batch, scores: Scores, types: Types, type_of: Array) -> None:
+        """Choose among each token's candidates in its language, by their priors and by the context."""
+        assert self.candidates
+        tags = np.array(batch.columns["lang"], object)
+        forms = np.array(batch.forms, object)
+        norms = forms.copy()
+        spelled = np.isin(types.shapes, (Shape.UNIVERSAL, Shape.OTHER_SCRIPT), invert=True)[type_of]
+        tag_probabilities = np.exp(scores.lang)
+        roman = types.shapes[type_of] <= Shape.MIXED
+        # A Roman word that is left as it is would have been wrong to leave only if it is Hindi.
+        probabilities = 1 - roman * tag_probabilities[:, self.labels["lang"].index("hi")]
+        for vectors, (language, table) in zip(
+            scores.class_vectors, self.candidates.spellings.items(), strict=True
+        ):
+            tokens = np.flatnonzero((tags == language) & spelled & roman)
+            if not len(tokens):
+                continue
+            distinct, places = np.unique(type_of[tokens], return_inverse=True)
+            options = table.options(
+                [types.keys[i] for i in distinct.tolist()], types.rows[language][distinct]
+            )
+            choices = np.zeros(len(tokens), np.intp)
+            open_choice = np.flatnonzero(options.priors[places, 1] > -np.inf)
+            undecided, rows = tokens[open_choice], places[open_choice]
+            totals = options.priors[rows] + np.einsum(
+                "tkw,tw->tk", vectors[options.classes[rows]], scores.queries[undecided]
+            )
+            choices[open_choice] = totals.argmax(axis=1)
+            words = options.words[places, choices]
+            if language == "hi":
+                norms[tokens] = words
+                probabilities[tokens] = 1 - probabilities[tokens]
+            else:
+                changed = words != np.array(types.keys, object)[type_of[tokens]]
+                norms[tokens[changed]] = list(map(recase, words[changed], forms[tokens[changed]]))
+            probabilities[undecided] /= np.exp(totals - totals.max(axis=1, keepdims=True)).sum(axis=1)
+        self._fill(batch, "norm", norms.tolist(), probabilities, ~roman)
+
+    def parse(self, batch: Batch, scores: Scores) -> None:
+        count = len(batch.forms)
+        heads, numbers = np.empty(count, np.intp), np.empty(count, np.intp)
+        probabilities = np.empty(count, np.float32)
+        known_heads = _known_heads(batch)
+        for tokens, arcs in scores.arcs():
+            chosen = best_trees(arcs if known_heads is None else _constrained(arcs, known_heads[tokens]))
+            heads[tokens] = tokens[:, :1] + chosen
+            numbers[tokens] = chosen + 1
+            probabilities[tokens] = np.take_along_axis(arcs, chosen[:, :, None], axis=2)[:, :, 0]
+        roots = heads == np.arange(count)
+        numbers[roots] = 0
+        self._fill(batch, "head", numbers.tolist(), np.exp(probabilities))
+        if self.labels["deprel"]:
+            relations = np.array(self.labels["deprel"], object)[scores.relations(heads).argmax(axis=1)]
+            relations[roots] = ROOT
+            self._fill(batch, "deprel", relations.tolist())
+
+    def _tag(self, batch: Batch, field: Field, scores: Array, certain: Array | None = None) -> None:
+        best = scores.argmax(axis=1)
+        tags = np.array(self.labels[field], object)[best].tolist()
+        self._fill(batch, field, tags, np.exp(scores[np.arange(len(best)), best]), certain)
+
+    def _fill(
+        self,
+        batch: Batch,
+        field: Field,
+        values: list[Any],
+        probabilities: Array | None = None,
+        certain: Array | None = None,
+    ) -> None:
+        known = batch.columns.get(field)
+        if known is not None:
+            values = [value if given is None else given for value, given in zip(values, known, strict=True)]
+        batch.columns[field] = values
+        if probabilities is not None:
+            confidence = calibrated(probabilities, *self.calibration.get(field, (1.0, 0.0)))
+            if certain is not None:
+                confidence[certain] = 1
+            if known is not None:
+                confidence[[given is not None for given in known]] = 1
+            batch.confidence[field] = confidence.round(4).tolist()
+
+
+def logit(probabilities: Array) -> Array:
+    clipped = probabilities.astype(np.float64).clip(1e-4, 1 - 1e-4)
+    logits: Array = np.log(clipped / (1 - clipped))
+    return logits
+
+
+def calibrated(probabilities: Array, slope: float, intercept: float) -> Array:
+    confidence: Array = 1 / (1 + np.exp(-slope * logit(probabilities) - intercept))
+    return confidence
+
+
+_ANY_HEAD, _NOT_THE_ROOT = -1, -2
+
+
+def _known_heads(batch: Batch) -> Array | None:
+    """Each token's given head number, or what its given relation says about it."""
+    if "head" not in batch.columns and "deprel" not in batch.columns:
+        return None
+    unknown = [None] * len(batch.forms)
+    pairs = zip(batch.columns.get("head", unknown), batch.columns.get("deprel", unknown), strict=True)
+    by_relation = {None: _ANY_HEAD, ROOT: 0}
+    return np.array(
+        [by_relation.get(deprel, _NOT_THE_ROOT) if head is None else head for head, deprel in pairs]
+    )
+
+
+def _constrained(arcs: Array, known: Array) -> Array:
+    arcs = arcs.astype(np.float64)
+    sentences, words = np.nonzero(known >= 0)
+    given = known[sentences, words]
+    arcs[sentences, words, np.where(given == 0, words, given - 1)] += _DECISIVE
+    sentences, words = np.nonzero(known == _NOT_THE_ROOT)
+    arcs[sentences, words, words] -= _DECISIVE
+    return arcs

@@ -1,0 +1,1 @@
+"""PyTorch modules. Training and the accurate model use them; the default path never does."""

@@ -1,0 +1,141 @@
+"""The accurate model's network: low-rank adapters over XLM-R, which reads each sentence in two views."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from khichdi.errors import ModelError
+from khichdi.models.runtime import Array
+from khichdi.networks.device import frozen_dtype
+from khichdi.networks.layers import Block, Heads, Labels, Norm
+
+ENCODER = "FacebookAI/xlm-roberta-large"
+START, PAD, END, UNKNOWN = 0, 1, 2, 3
+# Whose conventions to annotate in. The treebanks still differ after conversion, and users get the first.
+STYLES = ("hiencs", "hdtb", "ewt", "tweebank")
+
+_PIECES_PER_WORD = 6
+_RANK = 24
+_WIDTH = 256
+
+
+def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
+    """The masked language model and its tokeniser, from a folder or else from Hugging Face."""
+    library_log = logging.getLogger("transformers")
+    verbosity = library_log.level
+    # It would list the checkpoint's unused pooling weights as a warning.
+    library_log.setLevel(logging.ERROR)
+    try:
+        model = transformers.AutoModelForMaskedLM.from_pretrained(name, dtype=frozen_dtype(device))
+        return model.to(device), transformers.AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise ModelError(
+            f"{name}: cannot load this encoder ({str(error).splitlines()[0]}); allow the download from "
+            f"huggingface.co (2.2 GB), or name a folder that holds {ENCODER} with --encoder or load(encoder=...)"
+        ) from error
+    finally:
+        library_log.setLevel(verbosity)
+
+
+class LowRank(nn.Module):
+    """A trainable low-rank change to a frozen matrix (Hu et al. 2022)."""
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        outputs, inputs = weight.shape
+        self.down = nn.Parameter(torch.randn(_RANK, inputs, device=weight.device) * inputs**-0.5)
+        self.up = nn.Parameter(torch.zeros(outputs, _RANK, device=weight.device))
+
+    def forward(self, weight: Tensor) -> Tensor:
+        return torch.addmm(weight, self.up.to(weight.dtype), self.down.to(weight.dtype))
+
+
+def add_adapters(encoder: Any) -> None:
+    encoder.requires_grad_(False)
+    for layer in list(encoder.encoder.modules()):
+        if isinstance(layer, nn.Linear):
+            parametrize.register_parametrization(layer, "weight", LowRank(layer.weight), unsafe=True)
+
+
+def merge_adapters(encoder: nn.Module) -> None:
+    for layer in list(encoder.modules()):
+        if parametrize.is_parametrized(layer):
+            parametrize.remove_parametrizations(layer, "weight")
+
+
+def word_pieces(tokenizer: Any, words: Sequence[str]) -> Array:
+    """[words, 6], padded. The start of a longer word says enough."""
+    pieces = np.full((len(words), _PIECES_PER_WORD), PAD, np.int32)
+    encoded = tokenizer([word[:40] for word in words], add_special_tokens=False, split_special_tokens=True)
+    for row, ids in zip(pieces, encoded["input_ids"], strict=True):
+        kept = ids[:_PIECES_PER_WORD] or [UNKNOWN]
+        row[: len(kept)] = kept
+    return pieces
+
+
+def pack(views: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """Join views of pieces [b, n, 6] into `<s> view </s> view </s>`, leaving out a view that is all padding.
+
+    Returns the ids [b, length] and, for each, its word's number across the views, or -1.
+    """
+    count, length, width = views[0].shape
+    words = torch.arange(length, device=views[0].device).repeat_interleave(width)
+    nobody = words.new_full((1,), -1)
+    ids, owners = [views[0].new_full((count, 1), START)], [nobody]
+    for number, view in enumerate(views):
+        ids += (view.flatten(1), torch.where(view[:, 0, :1] == PAD, PAD, END))
+        owners += (words + number * length, nobody)
+    padded = torch.cat(ids, dim=1).long()
+    padding = padded == PAD
+    order = padding.to(torch.uint8).argsort(dim=1, stable=True)[:, : int((~padding).sum(dim=1).max())]
+    packed = padded.gather(1, order)
+    return packed, torch.cat(owners)[order].masked_fill(packed == PAD, -1)
+
+
+def read(encoder: Any, ids: Tensor) -> Tensor:
+    # Past the encoder's last position, which only a very long sentence reaches, pieces share it.
+    positions = torch.arange(ids.shape[1], device=ids.device) + PAD + 1
+    positions = positions.clamp(max=encoder.config.max_position_embeddings - 1).expand_as(ids)
+    outputs = encoder(
+        ids, attention_mask=ids != PAD, position_ids=positions, token_type_ids=torch.zeros_like(ids)
+    )
+    states: Tensor = outputs.last_hidden_state
+    return states
+
+
+class AdaptedNetwork(nn.Module):
+    def __init__(self, encoder: Any, labels: Labels, dropout: float = 0.15) -> None:
+        super().__init__()
+        add_adapters(encoder)
+        self.encoder = encoder
+        self.dropout = nn.Dropout(dropout)
+        self.project = nn.Linear(2 * encoder.config.hidden_size, _WIDTH)
+        self.styles = nn.Embedding(len(STYLES), _WIDTH)
+        nn.init.normal_(self.styles.weight, std=0.3)
+        self.blocks = nn.ModuleList(Block(_WIDTH, _WIDTH, dropout) for _ in range(2))
+        self.norm = Norm(_WIDTH)
+        self.heads = Heads(_WIDTH, labels)
+
+    def forward(self, typed: Tensor, standard: Tensor, mask: Tensor, styles: Tensor) -> Tensor:
+        """States [b, n, width] from the pieces [b, n, 6] of the words as typed and in standard spelling."""
+        typed, standard = (view.masked_fill(~mask[..., None], PAD) for view in (typed, standard))
+        same = (typed == standard).flatten(1).all(dim=1)[:, None, None]
+        ids, owners = pack((typed, standard.masked_fill(same, PAD)))
+        pieces = read(self.encoder, ids)
+        shares = (owners[:, None, :] == torch.arange(2 * mask.shape[1], device=ids.device)[:, None]).to(
+            pieces.dtype
+        )
+        first, second = (shares / shares.sum(dim=2, keepdim=True).clamp(min=1) @ pieces).chunk(2, dim=1)
+        words = torch.cat((first, torch.where(same, first, second)), dim=2).float()
+        states: Tensor = self.project(self.dropout(words)) + self.styles(styles)[:, None]
+        for block in self.blocks:
+            states = block(states, mask)
+        states = self.norm(states)
+        return states

@@ -1,0 +1,106 @@
+"""The one training loop: AdamW, warm-up then linear decay, checkpoints, and optional early stopping."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from khichdi.networks.device import autocast
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float
+    warmup: float = 0.05
+    weight_decay: float = 0.01
+    clip: float = 1.0
+    reports: int = 10
+
+    def factor(self, step: int) -> float:
+        progress = (step + 0.5) / self.steps
+        return min(progress / self.warmup, (1 - progress) / (1 - self.warmup))
+
+
+def trained_weights(model: nn.Module) -> dict[str, Tensor]:
+    return {name: p.detach().cpu().clone() for name, p in model.named_parameters() if p.requires_grad}
+
+
+def train(
+    model: nn.Module,
+    loss_at: Callable[[int], Tensor],
+    schedule: Schedule,
+    *,
+    checkpoint: Path | None = None,
+    score: Callable[[], float] | None = None,
+    mixed_precision: bool = True,
+) -> None:
+    """Minimise `loss_at(step)`, resuming from `checkpoint` if it exists, and leave the model in eval mode.
+
+    With `score`, the model ends with the weights that scored highest at any report.
+    """
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [p for p in parameters if p.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    state: dict[str, Any] = {"step": 0, "best_score": -float("inf"), "best": None}
+    if checkpoint and checkpoint.exists():
+        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        model.load_state_dict(state.pop("weights"), strict=False)
+        optimizer.load_state_dict(state.pop("optimizer"))
+        # A new seed, so that the batches from before the interruption are not drawn again.
+        torch.manual_seed(torch.initial_seed() + state["step"])
+
+    name = checkpoint.stem if checkpoint else type(model).__name__
+    started = saved = time.monotonic()
+    losses = []
+    model.train()
+    for step in range(state["step"], schedule.steps):
+        for group in optimizer.param_groups:
+            group["lr"] = schedule.rate * schedule.factor(step)
+        with autocast(parameters[0].device, enabled=mixed_precision):
+            loss = loss_at(step)
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(parameters, schedule.clip)
+        optimizer.step()
+        optimizer.zero_grad()
+        losses.append(loss.detach())
+
+        state["step"] = step + 1
+        finished = state["step"] == schedule.steps
+        if finished or state["step"] % max(1, schedule.steps // schedule.reports) == 0:
+            report = f"loss {torch.stack(losses).mean():.3f}"
+            losses.clear()
+            if score:
+                model.eval()
+                with torch.no_grad():
+                    current = score()
+                model.train()
+                report += f", score {current:.2f}"
+                if current >= state["best_score"]:
+                    state.update(best_score=current, best=trained_weights(model))
+            log.info(
+                "%s %d/%d: %s, %.0f s", name, step + 1, schedule.steps, report, time.monotonic() - started
+            )
+        if checkpoint and (finished or time.monotonic() - saved > CHECKPOINT_SECONDS):
+            checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            partial = checkpoint.with_suffix(".partial")
+            torch.save(
+                {**state, "weights": trained_weights(model), "optimizer": optimizer.state_dict()}, partial
+            )
+            partial.replace(checkpoint)
+            saved = time.monotonic()
+    if state["best"]:
+        model.load_state_dict(state["best"], strict=False)
+    model.eval()

@@ -1,0 +1,138 @@
+"""Building each language's table of known forms and their likely standard spellings."""
+
+import math
+from collections import Counter, defaultdict
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import safetensors.numpy
+
+from khichdi.doc import Candidate
+from khichdi.models.runtime import pack_strings
+from khichdi.normalize.candidates import OPTIONS, STRETCHED, normalised, weigh
+from khichdi.normalize.speller import Speller, can_spell
+from khichdi.training.noise import romanise
+from khichdi.training.sources import Sources
+from khichdi.training.vocabulary import Vocabulary, spelling_class
+from khichdi.training.word_pairs import attested_norms, listed_pairs, respelled_chat
+
+Table = dict[str, dict[str, float]]
+
+_SMALLEST_PRIOR = 0.002
+_LISTED_PAIR_SCORE = 0.1
+# What the speller's opinion is worth, in attested tokens.
+_SPELLER_TOKENS = {"hi": 3.0, "en": 0.7}
+_CHAT_TOKEN_WEIGHT = 0.3
+_COMMON_HINDI_WORDS = 20_000
+
+
+def hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller) -> Table:
+    listed = defaultdict(list)
+    for form, word in listed_pairs(sources):
+        if word in vocabulary.hindi:
+            listed[form].append(word)
+    common = list(vocabulary.hindi)[:_COMMON_HINDI_WORDS]
+    random = Random(0)
+    likely = ("".join(romanise(part, random) for part in word.split()) for word in common for _ in range(2))
+    forms = [
+        form
+        for form in dict.fromkeys([*vocabulary.hinglish, *listed, *likely])
+        if can_spell(form, "hi") and not STRETCHED.search(form)
+    ]
+    table = {}
+    for form, spelled in zip(forms, _search(speller, forms), strict=True):
+        scores = dict(spelled)
+        for word in listed.get(form, ()):
+            scores[word] = scores.get(word, 0) + _LISTED_PAIR_SCORE
+        table[form] = weigh("hi", form, map(Candidate._make, scores.items()), vocabulary.hindi)
+
+    attested = _as_weights(attested_norms(sources, "hi"))
+    chat = [
+        (form, next(iter(_blend(attested[standard], table[standard], "hi", vocabulary.hindi))), count)
+        for (form, standard), count in respelled_chat(sources, "Hindi").items()
+        if form != standard and table.get(standard)
+    ]
+    for form, word, count in chat:
+        attested[form][word] += _CHAT_TOKEN_WEIGHT * count
+    table = {
+        form: _blend(attested[form], guess, "hi", vocabulary.hindi) for form, guess in table.items() if guess
+    }
+    return table | {word: {word: 1.0} for word in common if " " not in word}
+
+
+def english_table(sources: Sources, vocabulary: Vocabulary, speller: Speller) -> Table:
+    standard = {word: vocabulary.english.get(word, 1) for word in vocabulary.dictionary}
+    seen = Counter(vocabulary.english) + Counter(vocabulary.hinglish)
+    attested = _as_weights(attested_norms(sources, "en"))
+    table = {
+        form: {form: 1.0} for form, _ in seen.most_common() if form in standard or not STRETCHED.search(form)
+    }
+    doubtful = [form for form in table if form not in standard]
+    for form, spelled in zip(doubtful, _search(speller, doubtful), strict=True):
+        repairs = [candidate for candidate in spelled if candidate.form in standard or candidate.form == form]
+        table[form] = weigh("en", form, repairs, vocabulary.english)
+    for (form, word), count in respelled_chat(sources, "Short Form", "Typo", "Wordplay").items():
+        if form not in standard and word in standard:
+            attested[form][word] += _CHAT_TOKEN_WEIGHT * count
+    table = {form: _blend(attested[form], guess, "en", vocabulary.english) for form, guess in table.items()}
+    return {form: _follow_repairs(form, table) for form in table}
+
+
+def write_table(table: Table, counts: dict[str, int], path: Path) -> None:
+    """Words that the corpus has come first, with their counts; classes are numbered by frequency from 1."""
+    class_counts: Counter[str] = Counter()
+    for word, count in counts.items():
+        class_counts[spelling_class(word)] += count
+    class_ids = {name: number for number, (name, _) in enumerate(class_counts.most_common(), 1)}
+    words = list(dict.fromkeys([*counts, *(word for options in table.values() for word in options)]))
+    word_ids = {word: number for number, word in enumerate(words)}
+    arrays = {
+        "forms": pack_strings(table),
+        "words": pack_strings(words),
+        "counts": np.array(list(counts.values()), np.int32),
+        "classes": np.array([class_ids.get(spelling_class(word), 0) for word in words], np.int32),
+        "sizes": np.array([len(options) for options in table.values()], np.uint8),
+        "choices": np.array([word_ids[word] for options in table.values() for word in options], np.int32),
+        "priors": np.array([math.log(p) for options in table.values() for p in options.values()], np.float16),
+    }
+    safetensors.numpy.save_file(arrays, path)
+
+
+def _search(speller: Speller, forms: list[str]) -> list[list[Candidate]]:
+    return speller.nbest(forms, 8, margin=7.0)
+
+
+def _as_weights(attested: defaultdict[str, Counter[str]]) -> defaultdict[str, defaultdict[str, float]]:
+    weights: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for form, norms in attested.items():
+        weights[form].update(norms)
+    return weights
+
+
+def _blend(
+    attested: dict[str, float], guess: dict[str, float], language: str, known: dict[str, int]
+) -> dict[str, float]:
+    """Attested counts, smoothed with the speller's guess. Attested words that no corpus has are mistakes."""
+    weights = {word: probability * _SPELLER_TOKENS[language] for word, probability in guess.items()}
+    for word, count in attested.items():
+        if word in weights or all(part in known for part in word.split()):
+            weights[word] = weights.get(word, 0) + count
+    ranked = list(normalised(weights).items())[:OPTIONS]
+    # A word that no corpus has is kept only as a first choice, which keeps the table small.
+    return normalised(
+        {
+            word: probability
+            for place, (word, probability) in enumerate(ranked)
+            if place == 0 or (probability >= _SMALLEST_PRIOR and (word in known or word in attested))
+        }
+    )
+
+
+def _follow_repairs(form: str, table: Table) -> dict[str, float]:
+    """Where a repair itself needs repair, go on: dnt gives dont, and so don't."""
+    weights: defaultdict[str, float] = defaultdict(float)
+    for word, probability in table[form].items():
+        further, certainty = next(iter(table.get(word, {word: 1.0}).items()))
+        weights[further if word != form and certainty > 0.8 else word] += probability
+    return normalised(weights)

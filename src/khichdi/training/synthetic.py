@@ -1,0 +1,129 @@
+"""Synthetic Hinglish: Hindi typed in Roman script with English words in it, and posts spliced or decorated."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from random import Random
+
+from khichdi.normalize.candidates import Candidates
+from khichdi.training.conventions import Tree, Word
+from khichdi.training.noise import add_noise, romanise
+from khichdi.training.sources import Sources
+from khichdi.training.vocabulary import DEVANAGARI_WORD, Vocabulary, spelling_class
+
+_SWAPPED_TAGS = ("NOUN", "ADJ")
+_TO_ASCII = str.maketrans("।०१२३४५६७८९", ".0123456789")
+_ENDINGS = ["", "", "", "", "", "", ".", ".", ".", "..", "...", "!", "!!"]
+_EMOJI = ["😂", "😂😂", "😍", "😭", "🙏", "😒", ":)", ":P", ":D", ":("]
+
+
+class Typist:
+    """Types a standard word as people do: each known form as often as real Hinglish suggests, or by rule."""
+
+    def __init__(self, candidates: Candidates, vocabulary: Vocabulary, random: Random) -> None:
+        self._random = random
+        found: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        forms = list(vocabulary.hinglish)
+        # How much of a form's use in Hinglish its use in English explains, measured on "of".
+        english_rate = vocabulary.hinglish.get("of", 0) / vocabulary.english.get("of", 1)
+        for language, table in candidates.spellings.items():
+            words, _, priors = table.options(forms)
+            for form, options, logs in zip(forms, words.tolist(), priors.tolist(), strict=True):
+                count = vocabulary.hinglish[form]
+                english = min(0.97 * count, 2 * english_rate * vocabulary.english.get(form, 0))
+                for word, log_prior in zip(options, logs, strict=True):
+                    if log_prior > -2:
+                        uses = count - english if language == "hi" else english + 1
+                        found[spelling_class(word)][form] += int(100 * (uses * math.exp(log_prior)) ** 0.85)
+        self._forms = {word: (list(uses), list(accumulate(uses.values()))) for word, uses in found.items()}
+
+    def __call__(self, word: str) -> str:
+        forms, totals = self._forms.get(spelling_class(word), ([], [0]))
+        if self._random.random() < 0.9 * totals[-1] / (totals[-1] + 300):
+            return self._random.choices(forms, cum_weights=totals)[0]
+        if word.isascii():
+            return add_noise(word, "en", self._random) if len(word) > 3 and word.isalpha() else word
+        form = "".join(romanise(part, self._random) for part in word.split())
+        return (add_noise(form, "hi", self._random) if self._random.random() < 0.2 else form) or word
+
+
+def translations(sources: Sources, hdtb: Iterable[Tree], vocabulary: Vocabulary) -> dict[str, list[str]]:
+    """English for Hindi nouns and adjectives, where the lexicon agrees in both directions."""
+    tags: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+    for tree in hdtb:
+        for word in tree:
+            tags[word.form][word.upos] += 1
+    content = {form for form, found in tags.items() if found.most_common(1)[0][0] in _SWAPPED_TAGS}
+    english = set(vocabulary.dictionary[150:])
+    backwards = {
+        (hi, en) for en, hi, rank in sources.rows("lexicon-en-hi") if int(rank) <= 5 and hi in content
+    }
+    found = defaultdict(list)
+    for hi, en, rank in sources.rows("lexicon-hi-en"):
+        if int(rank) <= 2 and en in english and (hi, en) in backwards:
+            found[hi].append(en)
+    return dict(found)
+
+
+def to_hinglish(tree: Tree, typist: Typist, english: dict[str, list[str]], random: Random) -> Tree:
+    """A Devanagari sentence in Roman script, with some of its nouns and adjectives in English."""
+    swap_rate = random.uniform(0.1, 0.9)
+    words = []
+    for word in tree:
+        if not DEVANAGARI_WORD.match(word.form):
+            form = word.form.translate(_TO_ASCII)
+            words.append(replace(word, form=form, norm=form))
+        elif word.lang == "ne":
+            form = romanise(word.form, random) or word.form
+            words.append(replace(word, form=form.title() if random.random() < 0.6 else form, norm=None))
+        elif word.upos in (*_SWAPPED_TAGS, None) and word.form in english and random.random() < swap_rate:
+            form = random.choice(english[word.form])
+            words.append(replace(word, form=form, lang=word.lang and "en", norm=form))
+        else:
+            words.append(replace(word, form=typist(word.form), norm=word.form))
+    last = words[-1]
+    if len(words) > 1 and last.form == "." and last.head != 0 and all(w.head != len(words) for w in words):
+        last.form = last.norm = random.choice(_ENDINGS)
+        if not last.form:
+            words.pop()
+    if random.random() < 0.5:
+        words[0].form = words[0].form[0].upper() + words[0].form[1:]
+    return words
+
+
+def decorated(tree: Tree, random: Random) -> Tree:
+    """A labelled sentence with what real posts have around theirs: mentions, emoji, hashtags and links."""
+    mentions = random.choice((0, 1, 1, 1, 2, 3))
+    root = mentions + next(index for index, word in enumerate(tree, 1) if word.head == 0)
+    words = [Word("@user", "univ", None, "PROPN", root, "vocative") for _ in range(mentions)]
+    words += (replace(word, head=word.head and word.head + mentions) for word in tree)
+    for forms, upos, deprel, rate in (
+        (_EMOJI, "SYM", "discourse", 0.2),
+        (["#India", "#cricket", "#Bollywood", "#MondayMotivation"], "SYM", "discourse", 0.25),
+        (["http://url", "https://t.co/x7Yq2", "www.example.org"], "X", "list", 0.5),
+    ):
+        if random.random() < rate:
+            words.append(Word(random.choice(forms), "univ", None, upos, root, deprel))
+    return words
+
+
+def spliced(
+    english: Sequence[list[str]], hinglish: Sequence[list[str]], random: Random
+) -> Iterator[list[str]]:
+    """Endless sentences that switch language between clauses, as found text seldom does and HIENCS often."""
+    while True:
+        first, second = random.sample([random.choice(english), random.choice(hinglish)], 2)
+        if not first[-1][-1].isalnum() and random.random() < 0.85:
+            first = first[:-1]
+        if random.random() < 0.7:
+            second = [second[0].lower(), *second[1:]]
+        quote = random.choice(["'", '"', '""']) if random.random() < 0.15 else ""
+        joint = quote or random.choice(
+            ["", "", "", "", ",", ",", "..", "...", "and", "but", "aur", "because"]
+        )
+        words = [*first, joint, *second, quote, random.choice(_EMOJI) if random.random() < 0.15 else ""]
+        if random.random() < 0.15:
+            words = ['"', *words, '"']
+        yield [word for word in words if word]
