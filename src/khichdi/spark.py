@@ -16,7 +16,7 @@ try:
     from pyspark.sql.pandas.types import from_arrow_type
     from pyspark.sql.types import NullType, StringType
 except ImportError as error:
-    raise ImportError(f"khichdi.spark needs the extra 'spark': pip install '.[spark]' ({error})") from error
+    raise ImportError(f'{error}: in Khichdi\'s folder, run pip install ".[spark]"') from error
 
 _CONFIDENCE = pa.struct([(name, pa.float64()) for name in ("lang", "norm", "upos", "head")])
 # In the order of Token's fields.

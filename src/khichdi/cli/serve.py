@@ -25,7 +25,9 @@ def serve(
         from khichdi.web.app import create_app
         from khichdi.web.server import address, listen, server
     except ModuleNotFoundError as error:
-        raise KhichdiError(f"serve needs the extra 'serve': pip install '.[serve]' ({error})") from error
+        raise KhichdiError(
+            f'serve needs {error.name}: in Khichdi\'s folder, run pip install ".[serve]"'
+        ) from error
 
     # An empty host, as an unset shell variable gives, would mean every interface.
     with listen(host or "127.0.0.1", port) as listener:
