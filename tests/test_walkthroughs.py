@@ -50,6 +50,7 @@ def test_the_corpus_builder(tmp_path):
     assert all(is_tree(doc.tokens) for doc in docs)
     assert [token.upos for doc in docs for token in doc.tokens if token.form == "camera"] == ["PROPN"]
     assert "PROPN" in (tmp_path / "corrected.html").read_text("utf-8")
+    assert [is_tree(doc.tokens) for doc in read_conllu(tmp_path / "again.conllu")] == [True] * 4
 
 
 def test_jobs_change_nothing_and_head_is_no_error(tmp_path):
