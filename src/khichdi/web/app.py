@@ -5,12 +5,15 @@ import json
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from importlib.metadata import version
+from io import BytesIO
+from itertools import count
 from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError, to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
@@ -149,13 +152,28 @@ def _explain(error: Any) -> str:
 
 
 def _render(docs: Iterable[Doc], to: str) -> bytes:
+    body = BytesIO()
     if to == "json":
-        text = f'{{"docs": [{",".join([json_line(doc.to_dict()) for doc in docs])}]}}'
-    elif to == "conllu":
-        text = "".join(to_conllu(doc, number) for number, doc in enumerate(docs, 1))
+        body.write(b'{"docs":[')
+        for index, doc in enumerate(docs):
+            body.writelines((b"," if index else b"", _json(doc)))
+        body.write(b"]}")
     else:
-        text = "".join(map(analysis, docs))
-    # Half of a surrogate pair goes out as the JSON escape that it came in as.
+        pieces = map(to_conllu, docs, count(1)) if to == "conllu" else map(analysis, docs)
+        body.writelines(map(_utf8, pieces))
+    return body.getvalue()
+
+
+def _json(doc: Doc) -> bytes:
+    """Pydantic writes bytes directly, in half the time and far less memory, but not half a surrogate pair."""
+    try:
+        return to_json(doc.to_dict())
+    except PydanticSerializationError:
+        return _utf8(json_line(doc.to_dict()))
+
+
+def _utf8(text: str) -> bytes:
+    """Half of a surrogate pair goes out as the JSON escape that it came in as."""
     return text.encode(errors="backslashreplace")
 
 

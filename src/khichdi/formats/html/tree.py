@@ -28,7 +28,7 @@ def draw(tokens: Sequence[Token], *, style: str = "") -> str:
     """The `<svg>` element. `style` goes inside it, for a picture that stands alone."""
     levels = _levels(tokens)
     top = max(levels, default=0) + 1
-    step = 24 if top <= 10 else 17
+    step = max(6, min(24, 400 // top))  # a deep tree is squeezed, to keep its words on the screen
     base = MARGIN + 8 + top * step if any(token.head is not None for token in tokens) else MARGIN
 
     words = []
