@@ -21,8 +21,6 @@ DECODINGS = get_args(Decoding)
 LANGUAGES = ("en", "hi")
 MODEL_FILE = "trigrams.{}.safetensors"
 LEXICON_FILE = "translations.safetensors"
-# A candidate's own probability already holds its frequency, so the language model counts for less.
-LM_WEIGHT = 0.5
 
 
 def is_word(form: str) -> bool:
@@ -36,12 +34,13 @@ class SentenceDecoder:
 
     models: Mapping[str, TrigramModel]
     translations: Mapping[str, Ints]
-    lm_weight: float = LM_WEIGHT
+    # How much the language model counts beside the candidates' own probabilities.
+    lm_weight: float = 1.0
 
     @classmethod
-    def load(cls, folder: ModelFolder) -> "SentenceDecoder":
+    def load(cls, folder: ModelFolder, lm_weight: float = 1.0) -> "SentenceDecoder":
         models = {lang: TrigramModel.from_bytes(folder.read(MODEL_FILE.format(lang))) for lang in LANGUAGES}
-        return cls(models, load(folder.read(LEXICON_FILE)))
+        return cls(models, load(folder.read(LEXICON_FILE)), lm_weight)
 
     def choose(
         self,

@@ -11,6 +11,8 @@ from khichdi.normalize.sentence import DECODINGS, LANGUAGES, Decoding, SentenceD
 from khichdi.stage import Batch, Field
 
 N_BEST = 5
+# Chosen on a tenth of HIENCS train. A looked-up probability already reflects the word's frequency.
+_LM_WEIGHTS = {"lookup": 0.5, "speller": 1.0}
 _ROMAN = re.compile(r"[a-z]", re.IGNORECASE)
 
 # (lower-case Roman words, their language, n) -> each word's candidates, best first; none leaves it alone.
@@ -25,12 +27,14 @@ class SentenceNormalizer:
     needs: frozenset[Field] = frozenset({"lang"})
     provides: frozenset[Field] = frozenset({"norm"})
 
-    def __init__(self, folder: ModelFolder, decoding: Decoding, propose: Proposer) -> None:
+    def __init__(
+        self, folder: ModelFolder, decoding: Decoding, propose: Proposer, lm_weight: float = 1.0
+    ) -> None:
         if decoding not in DECODINGS:
             raise ModelError(
                 f"{folder.path}: decoding must be one of {', '.join(DECODINGS)}, not {decoding!r}"
             )
-        self.decoder = SentenceDecoder.load(folder)
+        self.decoder = SentenceDecoder.load(folder, lm_weight)
         self.decoding = decoding
         self.propose = propose
 
@@ -69,7 +73,7 @@ class TrigramNormalizer(SentenceNormalizer):
         proposers: dict[str, Proposer] = {"lookup": self.candidates.ranked, "speller": self._spell}
         if candidates not in proposers:
             raise ModelError(f"{folder.path}: candidates must be lookup or speller, not {candidates!r}")
-        super().__init__(folder, decoding, proposers[candidates])
+        super().__init__(folder, decoding, proposers[candidates], _LM_WEIGHTS[candidates])
 
     def _spell(self, words: list[str], lang: str, n: int) -> list[list[Candidate]]:
         spellings = self.candidates.spellings[lang]

@@ -13,8 +13,6 @@ from khichdi.papers.workshop import Workshop
 from khichdi.training.conventions import Tree, Word
 from khichdi.training.loop import Schedule, train
 
-RATE = 3e-3
-
 
 def fit(
     workshop: Workshop,
@@ -25,6 +23,7 @@ def fit(
     *,
     epochs: int,
     batch_words: int,
+    rate: float = 3e-3,
     held_out: Sequence[Tree] = (),
 ) -> None:
     """Minimise `loss(batch, epoch)`. With `held_out`, end with the weights that did best on it."""
@@ -37,7 +36,7 @@ def fit(
     train(
         network,
         lambda step: loss(*plan[step]),
-        Schedule(len(plan), RATE, clip=5.0, reports=epochs),
+        Schedule(len(plan), rate, clip=5.0, reports=epochs),
         checkpoint=workshop.checkpoint(folder),
         score=(lambda: wholly_right(network, held_out)) if held_out else None,
     )

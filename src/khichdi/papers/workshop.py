@@ -4,7 +4,7 @@ import json
 import logging
 import shutil
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from itertools import chain, islice
@@ -37,9 +37,14 @@ class _Sliver(Source):
 
 
 class Workshop:
-    """Under `out`, `parts/` has a model folder for each trained piece, and `models/` has whole systems."""
+    """Under `out`, `parts/` has a model folder for each trained piece, and `models/` has whole systems.
 
-    def __init__(self, data: Path, out: Path, *, quick: bool = False) -> None:
+    `treebanks` has the role of each language's own treebank.
+    """
+
+    def __init__(
+        self, data: Path, out: Path, *, quick: bool = False, treebanks: Mapping[str, str] = TREEBANKS
+    ) -> None:
         sources = Sources.open(data)
         for dev in sources.of("hiencs", "dev"):
             # The default list has no test split; a user who has it keeps it beside dev.
@@ -47,12 +52,13 @@ class Workshop:
             if not sources.of("hiencs", "test") and test != dev.path and test.is_file():
                 sources.all.append(replace(dev, path=test, split="test"))
         self.sources = Sources(_Sliver(**asdict(source)) for source in sources.all) if quick else sources
-        self.out, self.quick = out, quick
+        self.out, self.quick, self.treebanks = out, quick, treebanks
         self.trees = cache(self._read_trees)
         self._checked: dict[str, ModelFolder] = {}
 
     def _read_trees(self, role: str, split: str = "train") -> list[Tree]:
-        trees = read_treebank(self.sources, role, split)
+        # Only the treebanks that ship with conversion rules are converted.
+        trees = read_treebank(self.sources, role, split, convert=role in ("hiencs", *TREEBANKS.values()))
         if not trees:
             raise InputError(
                 f"the data folder has no {role} {split} sentences; list the file in its sources.toml"
@@ -120,7 +126,7 @@ class Workshop:
         """Vectors from a language's text and the words of its treebank's training split."""
 
         def build(folder: ModelFolder) -> None:
-            trees = self.trees(TREEBANKS[lang]) if lang in TREEBANKS else []
+            trees = self.trees(self.treebanks[lang]) if lang in self.treebanks else []
             text = chain(language_models.read_text(self.sources, lang), ([w.form for w in t] for t in trees))
             write_vectors(folder, "raw", lang, skip_gram(text, size))
 

@@ -1,8 +1,8 @@
 """Training the 2017 paper's models, and putting them together as systems."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from random import Random
 from typing import Any
@@ -16,7 +16,7 @@ from khichdi.papers.bhat2017.stages import DICTIONARY_FILE, PERCEPTRON_FILE, Par
 from khichdi.papers.embeddings import project_robustly, read_vectors, write_vectors
 from khichdi.papers.fitting import fit, wholly_right
 from khichdi.papers.network import arcs, by_length, frequent, spelling
-from khichdi.papers.workshop import LANGUAGE_TAGS, TREEBANKS, Stages, Workshop
+from khichdi.papers.workshop import LANGUAGE_TAGS, Stages, Workshop
 from khichdi.training.conventions import Tree, hold_out
 from khichdi.training.noise import add_noise
 from khichdi.training.word_pairs import listed_pairs
@@ -36,19 +36,18 @@ PERCEPTRON_EPOCHS = {"hi": 5, "en": 2}
 
 @dataclass(frozen=True)
 class Systems:
-    """`treebanks` has the role of each language's treebank. Multilingual models use the second's space."""
+    """Multilingual models use the space of the workshop's second language."""
 
     workshop: Workshop
-    treebanks: Mapping[str, str] = field(default_factory=lambda: TREEBANKS)
 
     def system(self, name: str) -> ModelFolder:
         """A name is "language-id", "tagger-KIND", or a strategy with or without "-first-best"."""
         strategy = name.removesuffix("-first-best")
         parts = [self._identifier()]
         if name.startswith("tagger-"):
-            parts += [self._normalizer(), self._tagging(name.removeprefix("tagger-"))]
+            parts += [self._normalizer(), self.tagging(name.removeprefix("tagger-"))]
         elif name != "language-id":
-            parts += [self._normalizer(), self._tagging("monolingual"), self.parsing(strategy)]
+            parts += [self._normalizer(), self.tagging("monolingual"), self.parsing(strategy)]
         return self.workshop.system(name, parts, decoding="fragment" if name == strategy else "first-best")
 
     def parsing(self, strategy: str) -> ModelFolder:
@@ -67,7 +66,7 @@ class Systems:
 
         return self.workshop.part(f"strategy-{strategy}", build, list(parts.values()))
 
-    def _tagging(self, kind: str) -> ModelFolder:
+    def tagging(self, kind: str) -> ModelFolder:
         parts = self._networks(Tagger, kind == "multilingual")
         stage = {
             "kind": "bhat2017-tagger",
@@ -76,7 +75,7 @@ class Systems:
         return self.workshop.part(f"tagging-{kind}", lambda _: [stage], list(parts.values()))
 
     def _networks(self, kind: type[Tagger | Parser], multilingual: bool) -> dict[str, ModelFolder]:
-        both = list(self.treebanks)
+        both = list(self.workshop.treebanks)
         return {lang: self._network(kind, both if multilingual else [lang]) for lang in both}
 
     def _trees(self, languages: Sequence[str]) -> list[Tree]:
@@ -84,18 +83,18 @@ class Systems:
         return [
             [replace(w, lang=x) for w in tree]
             for x in languages
-            for tree in workshop.trees(self.treebanks[x])
+            for tree in workshop.trees(self.workshop.treebanks[x])
         ]
 
     def _network(self, kind: type[Tagger | Parser], languages: Sequence[str]) -> ModelFolder:
         space = languages[-1]
 
         def build(folder: ModelFolder) -> None:
-            trees, everything = self._trees(languages), self._trees(list(self.treebanks))
+            trees, everything = self._trees(languages), self._trees(list(self.workshop.treebanks))
             words = list(chain(*trees))
             config: dict[str, Any] = {
                 "space": space,
-                "languages": sorted(self.treebanks, key=lambda lang: lang != space),
+                "languages": sorted(self.workshop.treebanks, key=lambda lang: lang != space),
                 "tuned": frequent((w.lang, spelling(w).lower()) for w in words)[
                     : TUNED_WORDS * len(languages)
                 ],
@@ -132,7 +131,7 @@ class Systems:
 
     def _space(self, lang: str) -> ModelFolder:
         """A language's own vectors, and the other language's words projected among them."""
-        (other,) = set(self.treebanks) - {lang}
+        (other,) = set(self.workshop.treebanks) - {lang}
         raw = [self.workshop.skip_gram(x, VECTOR_SIZE) for x in (lang, other)]
 
         def build(folder: ModelFolder) -> None:

@@ -162,12 +162,10 @@ class StackProp(Network):
             losses["tagging"] = nn.functional.cross_entropy(scores, gold)
         if self.task != "tagger":
             rows, top, front, legal, best = self._explore(trees, encoded, explore)
-            scores = self._action_scores(encoded, rows, top, front)
+            scores = self._action_scores(encoded, rows, top, front).where(torch.from_numpy(legal), -1e4)
             # The oracle may allow several actions, and the model is free to prefer any of them.
-            total, right = (
-                scores.masked_fill(torch.from_numpy(~mask), -1e4).logsumexp(1) for mask in (legal, best)
-            )
-            losses["parsing"] = (total - right).sum() / len(words)
+            right = (scores.softmax(1) * torch.from_numpy(best)).sum(1)
+            losses["parsing"] = -right.clamp(min=1e-20).log().sum() / len(words)
         return losses
 
     def _explore(self, trees: Sequence[Tree], encoded: Encoded, explore: float) -> list[Any]:

@@ -28,9 +28,9 @@ TRAINING_SETS = {
     "augmented": ("hdtb", "ewt", "hiencs"),
     "stacking": ("hiencs",),
 }
-# Epochs and words in a batch, for HIENCS alone and for anything with a large treebank.
-SMALL_DATA = (30, 250)
-LARGE_DATA = (8, 700)
+# Epochs, words in a batch and learning rate; any other model has a large treebank.
+SCHEDULES = {"cs": (30, 250, 3e-3), "stacking": (20, 250, 1e-3)}
+LARGE_DATA = (8, 700, 3e-3)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Systems:
                 first, *rest = network.losses(batch, EXPLORATION if epoch else 0).values()
                 return sum(rest, first)
 
-            epochs, batch_words = SMALL_DATA if roles == ("hiencs",) else LARGE_DATA
+            epochs, batch_words, rate = SCHEDULES.get(model, LARGE_DATA)
             fit(
                 workshop,
                 folder,
@@ -88,6 +88,7 @@ class Systems:
                 loss,
                 epochs=epochs,
                 batch_words=batch_words,
+                rate=rate,
                 held_out=held_out,
             )
             network.save(folder.path, folder.path.name, config)
