@@ -72,7 +72,7 @@ def test_stages_see_clean_forms_and_users_see_their_own(fake):
 def test_a_long_sentence_is_one_tree(fake, size):
     [sentence] = fake("kal " * size).sentences
     assert len(sentence.tokens) == size and is_tree(sentence.tokens)
-    assert max(tokens for tokens, _ in fake.stages[0].calls) < 61_000
+    assert max(tokens for tokens, _ in fake.stages[0].calls) < 33_000
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -11,6 +11,8 @@ from khichdi.trees import join_pieces, piece_ends
 
 # Networks group sentences by length, so a batch must be large for its groups to be full.
 BATCH_TOKENS = 30_000
+# A batch of whole texts runs a little over. Only one that holds a huge text is divided.
+_MOST_TOKENS = 32_000
 
 Columns = dict[Field, list[Any]]
 Plan = list[tuple[Stage, frozenset[Field]]]
@@ -49,7 +51,7 @@ def analyse(
     for start, _, ends in long:
         _localise(shown, start, ends)
     steps = plan(stages, fields, frozenset(field for field in shown if None not in shown[field]))
-    for spans in batched(pairwise(pieces), lambda span: span[1] - span[0], 2 * BATCH_TOKENS):
+    for spans in batched(pairwise(pieces), lambda span: span[1] - span[0], _MOST_TOKENS):
         _run(steps, seen, shown, [spans[0][0], *(end for _, end in spans)], result)
 
     if any("head" in wanted for _, wanted in steps):
