@@ -1,14 +1,12 @@
 """`khichdi reproduce`: train a paper's systems and fill in its tables."""
 
-import logging
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.errors import KhichdiError
+from khichdi.cli.training_run import start_training_run
 
 
 class Paper(StrEnum):
@@ -33,12 +31,9 @@ def reproduce(
     ] = "fast",
 ) -> None:
     """Train a paper's systems and fill in its tables."""
-    if not (find_spec("torch") and find_spec("gensim")):
-        raise KhichdiError("reproduce needs the training libraries: pip install 'khichdi[train]'")
+    start_training_run()
     from khichdi.papers import reproduce as run
 
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("khichdi").setLevel(logging.INFO)
     report = run.reproduce(
         paper.value, data, out, split=split.value, quick=quick, numbers=table or (), base=spellers
     )

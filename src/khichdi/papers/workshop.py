@@ -15,11 +15,13 @@ import torch
 
 from khichdi.errors import InputError
 from khichdi.models.folder import MANIFEST, ModelFolder
+from khichdi.normalize.candidates import key_of
 from khichdi.papers.embeddings import Lexicon, skip_gram, write_vectors
+from khichdi.papers.network import frequent
 from khichdi.training import language_models
 from khichdi.training.conventions import Tree, Word, read_treebank
-from khichdi.training.sources import Source, Sources
-from khichdi.training.vocabulary import Vocabulary
+from khichdi.training.sources import MIN_LINES, Source, Sources
+from khichdi.training.vocabulary import ROMAN_WORD
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +75,10 @@ class Workshop:
         ]
 
     def dictionary(self) -> list[str]:
-        return Vocabulary.count(self.sources).dictionary
+        """The English words that edited text uses, the commonest first."""
+        edited = (source.lines() for source in self.sources.of("text-en") if source.register == "edited")
+        lines = (dict.fromkeys(ROMAN_WORD.findall(key_of(line))) for line in chain(*edited))
+        return frequent(chain.from_iterable(lines), MIN_LINES)
 
     def lexicon(self, source: str, target: str) -> Lexicon:
         return language_models.read_lexicon(self.sources, source, target)
