@@ -12,13 +12,20 @@ from numpy.typing import NDArray
 
 def best_trees(scores: NDArray[Any]) -> NDArray[np.intp]:
     """Heads [sentences, n] for scores [sentences, n, n]. Most sentences' best heads are a tree already."""
-    heads: NDArray[np.intp] = scores.argmax(axis=2)
-    count, length = heads.shape
+    count, length, _ = scores.shape
+    words = np.arange(length)
+    attached = scores.copy()
+    attached[:, words, words] = -np.inf
+    # The best that any choice with one root can score, tree or not.
+    heads: NDArray[np.intp] = attached.argmax(axis=2)
+    best = np.take_along_axis(attached, heads[:, :, None], axis=2)[:, :, 0]
+    roots = (scores[:, words, words] - best).argmax(axis=1)
+    heads[np.arange(count), roots] = roots
     ancestors = (heads + np.arange(count)[:, None] * length).ravel()
     for _ in range(length.bit_length()):
         ancestors = ancestors[ancestors]
     ancestors = ancestors.reshape(count, length)
-    # Words that all reach one word are a tree: a cycle would send its own words to different places.
+    # Words that all reach one word are a tree: a cycle would send its words to different places.
     for sentence in np.flatnonzero((ancestors != ancestors[:, :1]).any(axis=1)):
         heads[sentence] = best_tree(scores[sentence])
     return heads

@@ -1,6 +1,7 @@
 """Opening a folder's ONNX graphs and arrays."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,11 @@ class Graph:
 
 def read_arrays(folder: ModelFolder, name: str) -> dict[str, Array]:
     return safetensors.numpy.load(folder.read(name))
+
+
+def write_arrays(arrays: dict[str, Array], path: Path) -> None:
+    # The library's own file writer lets only the owner read the file.
+    path.write_bytes(safetensors.numpy.save(arrays))
 
 
 def pack_strings(strings: Iterable[str]) -> Array:

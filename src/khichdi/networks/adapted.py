@@ -9,7 +9,6 @@ import torch
 import transformers
 from safetensors import SafetensorError
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
 
 from khichdi.errors import ModelError
 from khichdi.models.runtime import Array
@@ -23,6 +22,8 @@ STYLES = ("hiencs", "hdtb", "ewt", "tweebank")
 
 _PIECES_PER_WORD = 6
 _RANK = 24
+# Below 1, so that one learning rate suits both the adapters and the new layers.
+_SCALE = 0.5
 _WIDTH = 256
 
 
@@ -33,7 +34,14 @@ def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
     # It would list the checkpoint's unused pooling weights as a warning.
     library_log.setLevel(logging.ERROR)
     try:
-        model = transformers.AutoModelForMaskedLM.from_pretrained(name, dtype=frozen_dtype(device))
+        # On a CPU, the encoder's dropout and the fused attention kernel each add a quarter to training time.
+        model = transformers.AutoModelForMaskedLM.from_pretrained(
+            name,
+            dtype=frozen_dtype(device),
+            hidden_dropout_prob=0.0,
+            attention_probs_dropout_prob=0.0,
+            attn_implementation="eager" if device.type == "cpu" else None,
+        )
         return model.to(device), transformers.AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(
@@ -45,29 +53,34 @@ def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
 
 
 class LowRank(nn.Module):
-    """A trainable low-rank change to a frozen matrix (Hu et al. 2022)."""
+    """A frozen linear layer with a trainable low-rank change (Hu et al. 2022)."""
 
-    def __init__(self, weight: Tensor) -> None:
+    def __init__(self, frozen: nn.Linear) -> None:
         super().__init__()
-        outputs, inputs = weight.shape
-        self.down = nn.Parameter(torch.randn(_RANK, inputs, device=weight.device) * inputs**-0.5)
-        self.up = nn.Parameter(torch.zeros(outputs, _RANK, device=weight.device))
+        self.frozen = frozen
+        outputs, inputs = frozen.weight.shape
+        self.down = nn.Parameter(torch.randn(inputs, _RANK, device=frozen.weight.device) * inputs**-0.5)
+        self.up = nn.Parameter(torch.zeros(_RANK, outputs, device=frozen.weight.device))
 
-    def forward(self, weight: Tensor) -> Tensor:
-        return torch.addmm(weight, self.up.to(weight.dtype), self.down.to(weight.dtype))
+    def forward(self, x: Tensor) -> Tensor:
+        rows = x.flatten(0, 1).to(self.frozen.weight.dtype)
+        changed = torch.addmm(self.frozen(rows), rows @ self.down.to(rows.dtype), self.up.to(rows.dtype), alpha=_SCALE)
+        return changed.unflatten(0, x.shape[:2])
 
 
 def add_adapters(encoder: Any) -> None:
     encoder.requires_grad_(False)
-    for layer in list(encoder.encoder.modules()):
+    for name, layer in list(encoder.encoder.named_modules()):
         if isinstance(layer, nn.Linear):
-            parametrize.register_parametrization(layer, "weight", LowRank(layer.weight), unsafe=True)
+            encoder.encoder.set_submodule(name, LowRank(layer))
 
 
-def merge_adapters(encoder: nn.Module) -> None:
-    for layer in list(encoder.modules()):
-        if parametrize.is_parametrized(layer):
-            parametrize.remove_parametrizations(layer, "weight")
+@torch.no_grad()
+def merge_adapters(network: nn.Module) -> None:
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, LowRank):
+            layer.frozen.weight += _SCALE * (layer.down @ layer.up).T
+            network.set_submodule(name, layer.frozen)
 
 
 def word_pieces(tokenizer: Any, words: Sequence[str]) -> Array:

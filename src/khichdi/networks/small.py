@@ -17,7 +17,7 @@ class Size:
 
 
 class SmallNetwork(nn.Module):
-    def __init__(self, labels: Labels, size: Size, dropout: float = 0.05) -> None:
+    def __init__(self, labels: Labels, size: Size, dropout: float = 0.0) -> None:
         super().__init__()
         self.size = size
         self.features = nn.EmbeddingBag(size.table_rows, size.word_width, mode="sum", padding_idx=0)
@@ -30,6 +30,10 @@ class SmallNetwork(nn.Module):
         )
         self.norm = Norm(size.width)
         self.heads = Heads(size.width, labels)
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        layers = (self.project, *self.blocks.modules(), self.heads.dependent, self.heads.governor, self.heads.pair)
+        return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
         """States [b, n, width] for features [b, n, 24]."""

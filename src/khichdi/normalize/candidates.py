@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -13,6 +13,7 @@ import regex
 from khichdi.doc import Candidate
 from khichdi.models.folder import ModelFolder
 from khichdi.models.runtime import Array, read_arrays, unpack_strings
+from khichdi.normalize.ranking import Ranker, normalised
 from khichdi.normalize.speller import Speller, can_spell
 
 LANGUAGES = ("hi", "en")
@@ -27,19 +28,6 @@ _MAX_CACHED = 30_000
 _NARROW_MARGIN = 2.5
 _ROMAN_RUN = regex.compile(r"[a-z]+")
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
-_BROKEN_DEVANAGARI = regex.compile(
-    r"""(?:^|\ )[\p{M}\ ] | \ $                             # a word that starts with a sign, or is empty
-    | [\u0901-\u0914\u093e-\u094d][\u093c\u093e-\u094d]  # a vowel sign on something that is no consonant
-    | [\u0901-\u0903\u094d][\u0901-\u0903]               # a nasal sign with no vowel to carry it""",
-    regex.VERBOSE,
-)
-
-# How far a word's corpus frequency outweighs the speller, and the count given to an unseen word.
-_FREQUENCY_POWER = {"hi": 0.5, "en": 0.3}
-_UNSEEN_COUNT = 0.2
-# Changing correct English costs a user more than leaving a typo.
-_ENGLISH_REPAIR_WEIGHT = 0.05
-_ENGLISH_KEEP_FLOOR = 0.02
 
 
 def key_of(form: str) -> str:
@@ -53,29 +41,6 @@ def recase(word: str, form: str) -> str:
     if form.isupper() and len(form) > 1:
         return word.upper()
     return word[0].upper() + word[1:] if form[0].isupper() or word[:2] in ("i'", "i ") else word
-
-
-def weigh(
-    language: str, key: str, spelled: Iterable[Candidate], counts: Mapping[str, int]
-) -> dict[str, float]:
-    """The probability of each spelling, from the speller's scores and the words' corpus counts."""
-    scores = dict(spelled)
-    if language == "hi":
-        scores = {word: score for word, score in scores.items() if not _BROKEN_DEVANAGARI.search(word)}
-    else:
-        keep = scores.get(key, 0) + _ENGLISH_KEEP_FLOOR
-        scores = {word: score * _ENGLISH_REPAIR_WEIGHT for word, score in scores.items() if word in counts}
-        scores[key] = keep
-    power = _FREQUENCY_POWER[language]
-    return normalised(
-        {word: score * counts.get(word, _UNSEEN_COUNT) ** power for word, score in scores.items()}
-    )
-
-
-def normalised(weights: Mapping[str, float]) -> dict[str, float]:
-    """Weights as probabilities, likeliest first."""
-    total = sum(weights.values())
-    return {word: weights[word] / total for word in sorted(weights, key=weights.__getitem__, reverse=True)}
 
 
 class Options(NamedTuple):
@@ -100,7 +65,7 @@ class Spellings:
         forms = unpack_strings(arrays["forms"])
         self._rows = dict(zip(forms, range(len(forms)), strict=True))
         self._words = np.array(unpack_strings(arrays["words"]), object)
-        self._counts, self._classes = arrays["counts"], arrays["classes"]
+        self._counts, self._classes, self._headwords = arrays["counts"], arrays["classes"], arrays["headwords"]
         # The extra last row stands for every unknown form.
         used = np.arange(OPTIONS) < np.append(arrays["sizes"], 0)[:, None]
         self._choices = np.zeros(used.shape, np.int32)
@@ -114,12 +79,15 @@ class Spellings:
         return Speller(self._folder, self.language)
 
     @cached_property
-    def _vocabulary(self) -> tuple[dict[str, int], dict[str, int]]:
-        """The count and the class of each word that the corpus has."""
-        size = len(self._counts)
-        words = self._words[:size].tolist()
-        counts, classes = self._counts.tolist(), self._classes[:size].tolist()
-        return dict(zip(words, counts, strict=True)), dict(zip(words, classes, strict=True))
+    def _ranker(self) -> Ranker:
+        """The words that the corpus has come first."""
+        counts = dict(zip(self._words.tolist(), self._counts.tolist(), strict=False))
+        return Ranker(self.language, counts, self._headwords.tobytes())
+
+    @cached_property
+    def _context_classes(self) -> dict[str, int]:
+        common = (self._classes > 0) & (self._classes < CONTEXT_CLASSES)
+        return dict(zip(self._words[common].tolist(), self._classes[common].tolist(), strict=True))
 
     def rows(self, keys: Sequence[str]) -> Array:
         """Each key's row of the table, or -1. A stretched key takes its commonest unstretched form's."""
@@ -143,7 +111,7 @@ class Spellings:
         words, classes, priors = self._words[choices], self._classes[choices], self._priors[rows]
         unknown = np.flatnonzero(rows < 0).tolist()
         if unknown:
-            class_of = self._vocabulary[1]
+            class_of = self._context_classes
             for index, found in zip(unknown, self._generate([keys[index] for index in unknown]), strict=True):
                 for place, (word, probability) in zip(range(OPTIONS), found.items(), strict=False):
                     words[index, place] = word
@@ -157,7 +125,7 @@ class Spellings:
         spelled = self.speller.nbest([_plain(key) for key in keys], max(n, 2 * OPTIONS))
         ranked = []
         for key, row, found in zip(keys, rows.tolist(), spelled, strict=True):
-            weights = weigh(self.language, key, found, self._vocabulary[0]) if found else {}
+            weights = self._ranker.weigh(key, found) if found else {}
             if row >= 0 or not weights:
                 words, _, priors = self.options([key])
                 listed = {
@@ -177,9 +145,9 @@ class Spellings:
         for key, letters, found in zip(new, plain, spelled, strict=True):
             if self.language == "en":
                 kept = [Candidate(key if word == letters else word, score) for word, score in found]
-                cache[key] = weigh("en", key, kept, self._vocabulary[0])
+                cache[key] = self._ranker.weigh(key, kept)
             elif can_spell(letters, "hi"):
-                cache[key] = weigh("hi", key, found, self._vocabulary[0]) or {key: 1.0}
+                cache[key] = self._ranker.weigh(key, found) or {key: 1.0}
             else:
                 cache[key] = {_ROMAN_RUN.sub(self._spell_part, letters) if letters.isascii() else key: 1.0}
         return [cache.get(key) or {key: 1.0} for key in keys]

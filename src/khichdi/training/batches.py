@@ -65,44 +65,28 @@ class Batches:
         self._sizes = [len(corpus.forms) for corpus in corpora.values()]
         groups = torch.bucketize(self._lengths, torch.tensor(_LENGTHS, device=device))
         self._groups = [(groups == group).nonzero()[:, 0] for group in range(len(_LENGTHS))]
-        self._shares: Mapping[str, float] | None = None
 
     def per_corpus(self, values: Mapping[str, float]) -> Tensor:
         """A tensor to index by a sample's `corpora`; 0 where no value is given."""
         return torch.tensor([values.get(name, 0) for name in self.names], device=self._forms.device)
 
-    def draw(self, shares: Mapping[str, float], tokens: int) -> Sample:
-        """Sentences of about one length. Over many draws, each corpus gives its share of the tokens."""
-        if shares is not self._shares:
-            self._mix(shares)
-        group = int(torch.multinomial(self._group_shares, 1))
-        totals = self._running_totals[group]
-        points = torch.rand(max(1, tokens // _LENGTHS[group]), device=totals.device, dtype=totals.dtype)
-        return self._cut(
-            self._groups[group][torch.searchsorted(totals, points * totals[-1])], _LENGTHS[group]
-        )
+    def mixture(self, shares: Mapping[str, float], tokens: int) -> Iterator[Sample]:
+        """Endless batches, each of about one length. Over many, each corpus gives its share of the tokens."""
+        rates = {name: shares.get(name, 0) / max(1, size) for name, size in zip(self.names, self._sizes, strict=True)}
+        weights = self.per_corpus(rates).double()[self._corpora]
+        running_totals = [weights[group].cumsum(0) for group in self._groups]
+        group_shares = torch.stack([weights[group].sum() for group in self._groups]).cpu() * torch.tensor(_LENGTHS)
+        while True:
+            group = int(torch.multinomial(group_shares, 1))
+            totals = running_totals[group]
+            points = torch.rand(max(1, tokens // _LENGTHS[group]), device=totals.device, dtype=totals.dtype)
+            yield self._cut(self._groups[group][torch.searchsorted(totals, points * totals[-1])], _LENGTHS[group])
 
     def in_order(self, tokens: int) -> Iterator[Sample]:
         """Every sentence once, with no padding."""
         for length in self._lengths.unique().tolist():
-            for sentences in (
-                (self._lengths == length)
-                .nonzero()[:, 0]
-                .tensor_split(-(-int((self._lengths == length).sum()) * length // max(tokens, length)))
-            ):
-                yield self._cut(sentences, length)
-
-    def _mix(self, shares: Mapping[str, float]) -> None:
-        rates = {
-            name: shares.get(name, 0) / max(1, size)
-            for name, size in zip(self.names, self._sizes, strict=True)
-        }
-        weights = self.per_corpus(rates).double()[self._corpora]
-        self._shares = shares
-        self._running_totals = [weights[group].cumsum(0) for group in self._groups]
-        self._group_shares = torch.stack(
-            [weights[group].sum() for group in self._groups]
-        ).cpu() * torch.tensor(_LENGTHS)
+            sentences = (self._lengths == length).nonzero()[:, 0]
+            yield from (self._cut(part, length) for part in sentences.split(max(1, tokens // length)))
 
     def _cut(self, sentences: Tensor, length: int) -> Sample:
         positions = torch.arange(length, device=sentences.device)

@@ -41,7 +41,8 @@ _HINDI_ADVERBS = frozenset(
 )
 _HINDI_QUANTIFIERS = frozenset(["ज्यादा", "ज़्यादा", "कम", "अधिक"])
 _FUNCTION_RELATIONS = ("aux", "aux:pass", "cop")
-_NOMINALS = ("NOUN", "PROPN", "PRON", "NUM")
+_NOUNS = ("NOUN", "PROPN")
+_NOMINALS = (*_NOUNS, "PRON", "NUM")
 _MASKED_LINK = regex.compile(r"URL\d*")
 _HDTB_PUNCTUATION = regex.compile(r"^(\p{P})(?:JOIN|\d)$")
 
@@ -140,10 +141,27 @@ def _head_names_on_first_word(tree: Tree) -> None:
 
 def _convert_hiencs(tree: Tree) -> None:
     for index, word in enumerate(tree, 1):
-        if word.deprel == "xcomp" and _children(tree, index, "nsubj", "csubj", "expl"):
+        head = _head(tree, word)
+        if word.deprel == "xcomp" and _is_full_clause(tree, index):
             word.deprel = "ccomp"
+        elif word.deprel == "xcomp" and word.upos == "ADJ" and head.lang == "hi" and index < (word.head or 0):
+            word.deprel = "compound"
+        elif (word.deprel, word.upos, word.head) == ("nmod", "PROPN", index + 1) and head.upos in _NOUNS:
+            word.deprel = "compound"
         if word.norm in ("की", "के") and word.deprel == "mark" and index < (word.head or 0):
             word.norm = "कि"
+
+
+def _is_full_clause(tree: Tree, index: int) -> bool:
+    """Whether a complement has its own subject, or is quoted speech: after its verb, in the other language."""
+    if _children(tree, index, "nsubj", "csubj", "expl"):
+        return True
+    word = tree[index - 1]
+    if index < (word.head or 0) or any(mark.upos == "PART" for mark in _children(tree, index, "mark")):
+        return False
+    quoted = any(mark.form[0] in "\"'" for mark in _children(tree, index, "punct"))
+    switched = word.upos == "VERB" and {word.lang, _head(tree, word).lang} == {"hi", "en"}
+    return quoted or switched or bool(_children(tree, index, "cop", "aux"))
 
 
 def _convert_english(tree: Tree) -> None:

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import safetensors.numpy
 import torch
 from onnx import numpy_helper
 from torch import nn
 
 from khichdi.models.features import DISTANCES
 from khichdi.models.folder import ModelFolder
-from khichdi.models.runtime import Array, read_arrays
+from khichdi.models.runtime import Array, read_arrays, write_arrays
 from khichdi.networks.layers import (
     ARC_WIDTH,
     ATTENTION_HEADS,
@@ -104,7 +103,7 @@ def export_network(network: SmallNetwork, folder: Path) -> None:
         .reshape(len(LANGUAGES), -1, QUERY_WIDTH)
         .astype(np.float16),
     }
-    safetensors.numpy.save_file(arrays, folder / "embeddings.safetensors")
+    write_arrays(arrays, folder / "embeddings.safetensors")
 
     graph = _Writer(network)
     words = graph.op(

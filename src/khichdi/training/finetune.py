@@ -143,10 +143,10 @@ def _fit(
     if not fresh:
         # The model's own answers stand in for the columns that the user left blank, so it keeps them.
         corpus = objective.label(corpus, _BATCH_TOKENS)
-    batches, shares = Batches({"train": corpus}, lexis.device), {"train": 1.0}
+    samples = Batches({"train": corpus}, lexis.device).mixture({"train": 1}, min(_BATCH_TOKENS, len(corpus.forms)))
 
     def loss_at(step: int) -> Tensor:
-        return objective.loss(batches.draw(shares, min(_BATCH_TOKENS, len(corpus.forms))))
+        return objective.loss(next(samples))
 
     def dev_score() -> float:
         figures = agreement(dev, objective.label(unlabelled(dev), _BATCH_TOKENS))

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,22 +43,29 @@ def train(
     checkpoint: Path | None = None,
     score: Callable[[], float] | None = None,
     mixed_precision: bool = True,
+    hidden_matrices: Sequence[nn.Parameter] = (),
 ) -> None:
     """Minimise `loss_at(step)`, resuming from `checkpoint` if it exists, and leave the model in eval mode.
 
-    With `score`, the model ends with the weights that scored highest at any report.
+    With `score`, the model ends with the weights that scored highest at any report. Any `hidden_matrices`
+    take Muon's orthogonalised steps, with which a new network learns from fewer examples.
     """
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    others = [p for p in parameters if not any(p is matrix for matrix in hidden_matrices)]
     groups = [
-        {"params": [p for p in parameters if p.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
+        {"params": [p for p in others if p.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [p for p in others if p.ndim <= 1], "weight_decay": 0.0},
     ]
-    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    optimizers: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)]
+    if hidden_matrices:
+        options: dict[str, Any] = {"weight_decay": schedule.weight_decay, "adjust_lr_fn": "match_rms_adamw"}
+        optimizers.append(torch.optim.Muon(hidden_matrices, **options))
     state: dict[str, Any] = {"step": 0, "best_score": -float("inf"), "best": None}
     if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         model.load_state_dict(state.pop("weights"), strict=False)
-        optimizer.load_state_dict(state.pop("optimizer"))
+        for optimizer, saved_state in zip(optimizers, state.pop("optimizers"), strict=True):
+            optimizer.load_state_dict(saved_state)
         # A new seed, so that the batches from before the interruption are not drawn again.
         torch.manual_seed(torch.initial_seed() + state["step"])
 
@@ -67,14 +74,15 @@ def train(
     losses = []
     model.train()
     for step in range(state["step"], schedule.steps):
-        for group in optimizer.param_groups:
-            group["lr"] = schedule.rate * schedule.factor(step)
         with autocast(parameters[0].device, enabled=mixed_precision):
             loss = loss_at(step)
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(parameters, schedule.clip)
-        optimizer.step()
-        optimizer.zero_grad()
+        for optimizer in optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = schedule.rate * schedule.factor(step)
+            optimizer.step()
+            optimizer.zero_grad()
         losses.append(loss.detach())
 
         state["step"] = step + 1
@@ -97,7 +105,7 @@ def train(
             checkpoint.parent.mkdir(parents=True, exist_ok=True)
             partial = checkpoint.with_suffix(".partial")
             torch.save(
-                {**state, "weights": trained_weights(model), "optimizer": optimizer.state_dict()}, partial
+                {**state, "weights": trained_weights(model), "optimizers": [o.state_dict() for o in optimizers]}, partial
             )
             partial.replace(checkpoint)
             saved = time.monotonic()

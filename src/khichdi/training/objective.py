@@ -106,10 +106,7 @@ def agreement(gold: Corpus, predicted: Corpus) -> dict[str, float]:
     """Percentages for watching training. Unlike the pipeline's, these heads are not decoded as trees."""
     right = gold.labels[:, :, 0] == predicted.labels[:, :, 0]
     related = right[:, DEPREL] | (gold.weights[:, DEPREL, 0] == 0)
-    columns = {
-        "lang": right[:, LANG],
-        "upos": right[:, UPOS],
-        "uas": right[:, HEAD],
-        "las": right[:, HEAD] & related,
-    }
-    return {name: round(100 * float(column.mean()), 2) for name, column in columns.items()}
+    right[:, DEPREL] = right[:, HEAD] & related
+    known = gold.weights[:, [LANG, UPOS, HEAD, HEAD], 0].T > 0
+    columns = zip(("lang", "upos", "uas", "las"), right.T, known, strict=True)
+    return {name: round(100 * float(column[given].mean()), 2) for name, column, given in columns if given.any()}

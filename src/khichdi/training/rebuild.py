@@ -31,7 +31,7 @@ from khichdi.training.release import LICENCE, release
 from khichdi.training.scorecard import scorecard
 from khichdi.training.sources import Sources
 from khichdi.training.spellers import export_speller, train_speller
-from khichdi.training.spellings import english_table, hindi_table, write_table
+from khichdi.training.spellings import write_spellings
 from khichdi.training.student import EARLY_SHARES, distil, student_objective
 from khichdi.training.teacher import Teacher
 from khichdi.training.vocabulary import Vocabulary
@@ -127,13 +127,8 @@ class Rebuild:
             export_speller(network, language, self.fast)
 
     def build_spellings(self) -> None:
-        words = self.vocabulary
-        for language, build, counts in (
-            ("hi", hindi_table, words.hindi),
-            ("en", english_table, words.english),
-        ):
-            table = build(self.sources, words, Speller(self._fast_so_far(), language))
-            write_table(table, counts, self.fast / f"{language}.spellings.safetensors")
+        for language in LANGUAGES:
+            write_spellings(self.sources, self.vocabulary, Speller(self._fast_so_far(), language), self.fast)
 
     def build_corpora(self) -> None:
         candidates = Candidates(self._fast_so_far())
@@ -164,7 +159,7 @@ class Rebuild:
             checkpoint=checkpoint,
         )
         weights = {name: weight.half() for name, weight in trained_weights(network).items()}
-        safetensors.torch.save_file(weights, self.accurate / ADAPTERS)
+        (self.accurate / ADAPTERS).write_bytes(safetensors.torch.save(weights))
         self._report("teacher", lambda corpus: teacher.label(network, corpus, "hiencs", batch, mixed=True))
 
     def label_corpora(self) -> None:

@@ -2,20 +2,21 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
 import numpy as np
-import safetensors.numpy
 
 from khichdi.doc import Candidate
-from khichdi.models.runtime import pack_strings
-from khichdi.normalize.candidates import OPTIONS, STRETCHED, normalised, weigh
+from khichdi.models.runtime import pack_strings, write_arrays
+from khichdi.normalize.candidates import OPTIONS, STRETCHED
+from khichdi.normalize.ranking import Ranker, headword_bits, is_respelling, normalised
 from khichdi.normalize.speller import Speller, can_spell
 from khichdi.training.noise import romanise
 from khichdi.training.sources import Sources
 from khichdi.training.vocabulary import Vocabulary, spelling_class
-from khichdi.training.word_pairs import attested_norms, listed_pairs, respelled_chat
+from khichdi.training.word_pairs import Attested, attested_norms, listed_pairs, respelled_chat
 
 Table = dict[str, dict[str, float]]
 
@@ -25,9 +26,20 @@ _LISTED_PAIR_SCORE = 0.1
 _SPELLER_TOKENS = {"hi": 3.0, "en": 0.7}
 _CHAT_TOKEN_WEIGHT = 0.3
 _COMMON_HINDI_WORDS = 20_000
+_STRETCHED_NUMERALS = [tens + units for tens in ("", "x", "xx", "xxx") for units in ("iii", "viii")]
 
 
-def hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller) -> Table:
+def write_spellings(sources: Sources, vocabulary: Vocabulary, speller: Speller, folder: Path) -> None:
+    language = speller.language
+    side = int(language == "hi")
+    headwords = {row[side] for role in ("lexicon-en-hi", "word-pairs")[: side + 1] for row in sources.rows(role)}
+    headwords |= {row[1 - side] for row in sources.rows("lexicon-hi-en")}
+    counts, build = (vocabulary.hindi, _hindi_table) if language == "hi" else (vocabulary.english, _english_table)
+    ranker = Ranker(language, counts, headword_bits(headwords, language).tobytes())
+    _write_table(build(sources, vocabulary, speller, ranker), ranker, folder / f"{language}.spellings.safetensors")
+
+
+def _hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller, ranker: Ranker) -> Table:
     listed = defaultdict(list)
     for form, word in listed_pairs(sources):
         if word in vocabulary.hindi:
@@ -45,14 +57,18 @@ def hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller) -> T
         scores = dict(spelled)
         for word in listed.get(form, ()):
             scores[word] = scores.get(word, 0) + _LISTED_PAIR_SCORE
-        table[form] = weigh("hi", form, map(Candidate._make, scores.items()), vocabulary.hindi)
+        table[form] = ranker.weigh(form, map(Candidate._make, scores.items()))
 
-    attested = _as_weights(attested_norms(sources, "hi"))
-    chat = [
-        (form, next(iter(_blend(attested[standard], table[standard], "hi", vocabulary.hindi))), count)
-        for (form, standard), count in respelled_chat(sources, "Hindi").items()
-        if form != standard and table.get(standard)
-    ]
+    # The treebank leaves merged words whole.
+    phrases = {word.replace(" ", ""): word for word in vocabulary.hindi if " " in word}
+    attested = _weights(attested_norms(sources, "hi"), lambda form, word, count: phrases.get(word, word))
+    chat = []
+    for (form, standard), count in respelled_chat(sources, "Hindi").items():
+        if form != standard and table.get(standard):
+            # The standard Roman spelling is ambiguous too: maan is मान or माँ, and for maa it is माँ.
+            readings = _blend(attested[standard], table[standard], "hi", vocabulary.hindi)
+            fits = {word: p * (table.get(form, {}).get(word, 0) + 0.01) for word, p in readings.items()}
+            chat.append((form, max(fits, key=fits.__getitem__), count))
     for form, word, count in chat:
         attested[form][word] += _CHAT_TOKEN_WEIGHT * count
     table = {
@@ -61,26 +77,32 @@ def hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller) -> T
     return table | {word: {word: 1.0} for word in common if " " not in word}
 
 
-def english_table(sources: Sources, vocabulary: Vocabulary, speller: Speller) -> Table:
+def _english_table(sources: Sources, vocabulary: Vocabulary, speller: Speller, ranker: Ranker) -> Table:
     standard = {word: vocabulary.english.get(word, 1) for word in vocabulary.dictionary}
     seen = Counter(vocabulary.english) + Counter(vocabulary.hinglish)
-    attested = _as_weights(attested_norms(sources, "en"))
+
+    def believed(form: str, word: str, count: int) -> str:
+        """One annotation is too little to change a standard word."""
+        return form if is_respelling(form, word) or (form in standard and count < 2) else word
+
+    attested = _weights(attested_norms(sources, "en"), believed)
     table = {
         form: {form: 1.0} for form, _ in seen.most_common() if form in standard or not STRETCHED.search(form)
     }
     doubtful = [form for form in table if form not in standard]
     for form, spelled in zip(doubtful, _search(speller, doubtful), strict=True):
         repairs = [candidate for candidate in spelled if candidate.form in standard or candidate.form == form]
-        table[form] = weigh("en", form, repairs, vocabulary.english)
+        table[form] = ranker.weigh(form, repairs)
     for (form, word), count in respelled_chat(sources, "Short Form", "Typo", "Wordplay").items():
         if form not in standard and word in standard:
             attested[form][word] += _CHAT_TOKEN_WEIGHT * count
     table = {form: _blend(attested[form], guess, "en", vocabulary.english) for form, guess in table.items()}
-    return {form: _follow_repairs(form, table) for form in table}
+    return {form: _follow_repairs(form, table) for form in table} | {n: {n: 1.0} for n in _STRETCHED_NUMERALS}
 
 
-def write_table(table: Table, counts: dict[str, int], path: Path) -> None:
+def _write_table(table: Table, ranker: Ranker, path: Path) -> None:
     """Words that the corpus has come first, with their counts; classes are numbered by frequency from 1."""
+    counts = ranker.counts
     class_counts: Counter[str] = Counter()
     for word, count in counts.items():
         class_counts[spelling_class(word)] += count
@@ -92,21 +114,24 @@ def write_table(table: Table, counts: dict[str, int], path: Path) -> None:
         "words": pack_strings(words),
         "counts": np.array(list(counts.values()), np.int32),
         "classes": np.array([class_ids.get(spelling_class(word), 0) for word in words], np.int32),
+        "headwords": np.frombuffer(ranker.headwords, np.uint8),
         "sizes": np.array([len(options) for options in table.values()], np.uint8),
         "choices": np.array([word_ids[word] for options in table.values() for word in options], np.int32),
         "priors": np.array([math.log(p) for options in table.values() for p in options.values()], np.float16),
     }
-    safetensors.numpy.save_file(arrays, path)
+    write_arrays(arrays, path)
 
 
 def _search(speller: Speller, forms: list[str]) -> list[list[Candidate]]:
     return speller.nbest(forms, 8, margin=7.0)
 
 
-def _as_weights(attested: defaultdict[str, Counter[str]]) -> defaultdict[str, defaultdict[str, float]]:
+def _weights(attested: Attested, correct: Callable[[str, str, int], str]) -> defaultdict[str, defaultdict[str, float]]:
+    """Counts that fractions can be added to, with each norm as `correct(form, norm, count)` has it."""
     weights: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
     for form, norms in attested.items():
-        weights[form].update(norms)
+        for word, count in norms.items():
+            weights[form][correct(form, word, count)] += count
     return weights
 
 

@@ -60,9 +60,9 @@ def distil(
     checkpoint: Path,
 ) -> None:
     rates = batches.per_corpus({name: part.respelled for name, part in PARTS.items()})
+    early, late = (batches.mixture(shares, batch_tokens) for shares in (EARLY_SHARES, LATE_SHARES))
 
     def loss_at(step: int) -> Tensor:
-        shares = LATE_SHARES if step >= _LATE_FROM * steps else EARLY_SHARES
-        return objective.loss(respeller(batches.draw(shares, batch_tokens), rates))
+        return objective.loss(respeller(next(late if step >= _LATE_FROM * steps else early), rates))
 
-    train(network, loss_at, Schedule(steps, rate=3e-3, warmup=0.03, weight_decay=0.03), checkpoint=checkpoint)
+    train(network, loss_at, Schedule(steps, rate=3e-3, warmup=0.03, weight_decay=0.03), checkpoint=checkpoint, hidden_matrices=network.hidden_matrices())

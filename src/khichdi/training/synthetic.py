@@ -14,6 +14,7 @@ from khichdi.training.sources import Sources
 from khichdi.training.vocabulary import DEVANAGARI_WORD, Vocabulary, spelling_class
 
 _SWAPPED_TAGS = ("NOUN", "ADJ")
+_COMMON_FORM = 3000
 _TO_ASCII = str.maketrans("।०१२३४५६७८९", ".0123456789")
 _ENDINGS = ["", "", "", "", "", "", ".", ".", ".", "..", "...", "!", "!!"]
 _EMOJI = ["😂", "😂😂", "😍", "😭", "🙏", "😒", ":)", ":P", ":D", ":("]
@@ -34,7 +35,8 @@ class Typist:
                 count = vocabulary.hinglish[form]
                 english = min(0.97 * count, 2 * english_rate * vocabulary.english.get(form, 0))
                 for word, log_prior in zip(options, logs, strict=True):
-                    if log_prior > -2:
+                    # An unlikely reading is real in a common form (ki for कि), and noise in a rare one.
+                    if log_prior > (-3.2 if count > _COMMON_FORM else -2):
                         uses = count - english if language == "hi" else english + 1
                         found[spelling_class(word)][form] += int(100 * (uses * math.exp(log_prior)) ** 0.85)
         self._forms = {word: (list(uses), list(accumulate(uses.values()))) for word, uses in found.items()}

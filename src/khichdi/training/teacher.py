@@ -22,6 +22,7 @@ _EARLY_SHARES = {
 }
 _LATE_SHARES = {**_EARLY_SHARES, "hiencs": 0.40, "hiencs-decorated": 0.06}
 _LATE_FROM = 0.7
+RATE = 1.2e-3
 
 
 class Teacher:
@@ -42,9 +43,10 @@ class Teacher:
         # Most of the vocabulary is for other languages, and scoring it would cost as much as the encoder.
         used = self.pieces.unique().long()
         vectors, biases = head.decoder.weight[used], head.decoder.bias[used]
+        samples = batches.mixture(_ADAPTATION_SHARES, batch_tokens)
 
         def loss_at(step: int) -> Tensor:
-            sample = batches.draw(_ADAPTATION_SHARES, batch_tokens)
+            sample = next(samples)
             ids, owners = pack([self.pieces[sample.forms].masked_fill(~sample.mask[..., None], PAD)])
             hidden = chance(ids, 0.2) & (owners >= 0)
             hidden[0, 1] = True
@@ -55,7 +57,7 @@ class Teacher:
             )
             return nn.functional.cross_entropy(logits, torch.searchsorted(used, ids[places]))
 
-        train(encoder, loss_at, Schedule(steps, rate=1e-3), checkpoint=checkpoint)
+        train(encoder, loss_at, Schedule(steps, RATE), checkpoint=checkpoint)
         return trained_weights(encoder)
 
     def objective(self, network: AdaptedNetwork, styles: Tensor) -> Objective:
@@ -67,7 +69,7 @@ class Teacher:
                 # The second view rests on a guess at each word's language, or on none.
                 mistaken = torch.where(language == HINDI, ENGLISH, HINDI)
                 language = torch.where(chance(language, 0.06), mistaken, language)
-                language = language.masked_fill(chance(language[:, :1], 0.2), NEITHER)
+                language = torch.full_like(language, NEITHER) if torch.rand(()) < 0.2 else language
             first_choice = self.lexis.options[language.clamp(min=0), sample.forms, 0]
             unchanged = (language == NEITHER) | (first_choice == self.lexis.keys[sample.forms])
             typed, standard = (
@@ -97,12 +99,12 @@ class Teacher:
         styles = batches.per_corpus({name: STYLES.index(part.style) for name, part in PARTS.items()})
         rates = batches.per_corpus({name: part.respelled for name, part in PARTS.items()})
         objective = self.objective(network, styles)
+        early, late = (batches.mixture(shares, batch_tokens) for shares in (_EARLY_SHARES, _LATE_SHARES))
 
         def loss_at(step: int) -> Tensor:
-            shares = _LATE_SHARES if step >= _LATE_FROM * steps else _EARLY_SHARES
-            return objective.loss(respeller(batches.draw(shares, batch_tokens), rates))
+            return objective.loss(respeller(next(late if step >= _LATE_FROM * steps else early), rates))
 
-        train(network, loss_at, Schedule(steps, rate=7e-4), checkpoint=checkpoint)
+        train(network, loss_at, Schedule(steps, RATE), checkpoint=checkpoint)
 
     def label(
         self, network: AdaptedNetwork, corpus: Corpus, style: str, batch_tokens: int, *, mixed: bool

@@ -10,6 +10,7 @@ from random import Random
 import regex
 
 from khichdi.normalize.candidates import STRETCHED, key_of
+from khichdi.normalize.ranking import is_respelling
 from khichdi.normalize.speller import OUTPUTS, can_spell
 from khichdi.training.conventions import Tree, Word, hold_out, read_treebank
 from khichdi.training.noise import add_noise, romanise
@@ -65,7 +66,7 @@ def lexnorm_sentences(sources: Sources) -> list[Tree]:
         for form, norm in block:
             key = key_of(form)
             # LexNorm also turns British spellings into American ones, and a slur into a harsher one.
-            if norm in (key, key.replace("our", "or"), "<merged>", "") or norm.startswith("nigg"):
+            if norm in (key, "<merged>", "") or is_respelling(key, norm) or norm.startswith("nigg"):
                 words.append(Word(form, norm=form))
             else:
                 words.append(Word(form, "en", norm))
