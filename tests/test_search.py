@@ -62,6 +62,8 @@ def test_a_narrow_beam_answers_each_sequence_as_it_would_alone(seed):
     options = {"width": 2, "margin": 2.0, "max_steps": 6}
     together = beam_search(step, np.zeros((4, 1)), **options)
     for transitions, hypotheses in zip(table, together, strict=True):
-        alone = beam_search(lambda _, last, states, t=transitions: (t[last], states), np.zeros((1, 1)), **options)
+        alone = beam_search(
+            lambda _, last, states, t=transitions: (t[last], states), np.zeros((1, 1)), **options
+        )
         assert 1 <= len(hypotheses) <= 2
         assert alone == [hypotheses]

@@ -16,7 +16,7 @@ from khichdi.normalize.speller import INPUTS, OUTPUTS, Speller, encode
 from khichdi.stage import Batch
 from khichdi.training.batches import Batches
 from khichdi.training.calibration import fit_logistic
-from khichdi.training.conventions import read_treebank
+from khichdi.training.conventions import Word, read_treebank
 from khichdi.training.corpora import LABELS
 from khichdi.training.corpus import Corpus, Numbering
 from khichdi.training.export import export_network, import_network
@@ -25,7 +25,6 @@ from khichdi.training.noise import add_noise, romanise
 from khichdi.training.sources import Source, Sources
 from khichdi.training.spellers import export_speller
 from khichdi.training.vocabulary import spelling_class
-from khichdi.training.conventions import Word
 
 
 def test_the_integer_graphs_agree_with_pytorch_and_can_be_read_back(tmp_path):
@@ -63,7 +62,9 @@ def test_the_spellers_graphs_agree_with_pytorch(tmp_path, layers):
     for word, probability in candidates:
         symbols = torch.from_numpy(encode([word], OUTPUTS["en"], len(word) + 1))
         logits = network(torch.from_numpy(encode(["tmrw2"], INPUTS["en"], 8)), symbols.roll(1))
-        assert logits.softmax(2).gather(2, symbols[..., None]).prod().item() == pytest.approx(probability, rel=0.01)
+        assert logits.softmax(2).gather(2, symbols[..., None]).prod().item() == pytest.approx(
+            probability, rel=0.01
+        )
 
 
 def test_views_are_packed_without_padding():

@@ -30,7 +30,7 @@ ADAPTERS = "adapters.safetensors"
 
 
 class AccurateStage(NetworkStage):
-    """`draft` is the fast model beside this one: its language tags and spelling tables make the second view."""
+    """`draft` is the fast model beside this one, whose tags and spelling tables make the second view."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class AccurateStage(NetworkStage):
         weights = safetensors.torch.load(folder.read(ADAPTERS))
         self.device = best_device()
         pretrained, self._tokenizer = load_pretrained(encoder, self.device)
-        self.network = AdaptedNetwork(pretrained.base_model, labels).to(self.device).eval()
+        self.network = AdaptedNetwork(pretrained, labels).to(self.device).eval()
         expected = {name: p.shape for name, p in self.network.named_parameters() if p.requires_grad}
         if expected != {name: weight.shape for name, weight in weights.items()}:
             raise ModelError(f"{encoder}: not the encoder that {folder.path} was trained on")

@@ -69,7 +69,7 @@ class Decisions:
         tag_probabilities = np.exp(scores.lang)
         roman = types.shapes[type_of] <= Shape.MIXED
         # A Roman word that is left as it is would have been wrong to leave only if it is Hindi.
-        probabilities = 1 - roman * tag_probabilities[:, self.labels["lang"].index("hi")]
+        probabilities: Array = 1 - roman * tag_probabilities[:, self.labels["lang"].index("hi")]
         for vectors, (language, table) in zip(
             scores.class_vectors, self.candidates.spellings.items(), strict=True
         ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
@@ -66,8 +67,7 @@ class NetworkStage:
     def _trigram_normalizer(self) -> Stage:
         from khichdi.normalize.stage import TrigramNormalizer
 
-        assert self._decoding
-        return TrigramNormalizer(self._spelling_folder, decoding=self._decoding)
+        return TrigramNormalizer(self._spelling_folder, decoding=cast(Any, self._decoding))
 
 
 class JointStage(NetworkStage):

@@ -28,16 +28,17 @@ _WIDTH = 256
 
 
 def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
-    """The masked language model and its tokeniser, from a folder or else from Hugging Face."""
+    """The encoder and its tokeniser, from a folder or else from Hugging Face."""
     library_log = logging.getLogger("transformers")
     verbosity = library_log.level
-    # It would list the checkpoint's unused pooling weights as a warning.
+    # It would list the checkpoint's unused output layer as a warning.
     library_log.setLevel(logging.ERROR)
     try:
         # On a CPU, the encoder's dropout and the fused attention kernel each add a quarter to training time.
-        model = transformers.AutoModelForMaskedLM.from_pretrained(
+        model = transformers.AutoModel.from_pretrained(
             name,
             dtype=frozen_dtype(device),
+            add_pooling_layer=False,
             hidden_dropout_prob=0.0,
             attention_probs_dropout_prob=0.0,
             attn_implementation="eager" if device.type == "cpu" else None,
@@ -45,8 +46,8 @@ def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
         return model.to(device), transformers.AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(
-            f"{name}: cannot load this encoder ({str(error).splitlines()[0]}); allow the download from "
-            f"huggingface.co (2.2 GB), or name a folder that holds {ENCODER} with --encoder or load(encoder=...)"
+            f"{name}: cannot load this encoder ({str(error).splitlines()[0]}); allow the 2.2 GB download "
+            f"from huggingface.co, or name a folder that holds {ENCODER} with --encoder or load(encoder=...)"
         ) from error
     finally:
         library_log.setLevel(verbosity)
@@ -64,8 +65,10 @@ class LowRank(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, 1).to(self.frozen.weight.dtype)
-        changed = torch.addmm(self.frozen(rows), rows @ self.down.to(rows.dtype), self.up.to(rows.dtype), alpha=_SCALE)
-        return changed.unflatten(0, x.shape[:2])
+        changed = torch.addmm(
+            self.frozen(rows), rows @ self.down.to(rows.dtype), self.up.to(rows.dtype), alpha=_SCALE
+        )
+        return changed.view(*x.shape[:2], -1)
 
 
 def add_adapters(encoder: Any) -> None:
@@ -112,7 +115,7 @@ def pack(views: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     return packed, torch.cat(owners)[order].masked_fill(packed == PAD, -1)
 
 
-def read(encoder: Any, ids: Tensor) -> Tensor:
+def _read(encoder: Any, ids: Tensor) -> Tensor:
     # Past the encoder's last position, which only a very long sentence reaches, pieces share it.
     positions = torch.arange(ids.shape[1], device=ids.device) + PAD + 1
     positions = positions.clamp(max=encoder.config.max_position_embeddings - 1).expand_as(ids)
@@ -141,7 +144,7 @@ class AdaptedNetwork(nn.Module):
         typed, standard = (view.masked_fill(~mask[..., None], PAD) for view in (typed, standard))
         same = (typed == standard).flatten(1).all(dim=1)[:, None, None]
         ids, owners = pack((typed, standard.masked_fill(same, PAD)))
-        pieces = read(self.encoder, ids)
+        pieces = _read(self.encoder, ids)
         shares = (owners[:, None, :] == torch.arange(2 * mask.shape[1], device=ids.device)[:, None]).to(
             pieces.dtype
         )
@@ -150,5 +153,5 @@ class AdaptedNetwork(nn.Module):
         states: Tensor = self.project(self.dropout(words)) + self.styles(styles)[:, None]
         for block in self.blocks:
             states = block(states, mask)
-        states = self.norm(states)
-        return states
+        normed: Tensor = self.norm(states)
+        return normed

@@ -13,7 +13,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 is native here; emulated, it is far slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def autocast(device: torch.device, *, enabled: bool = True) -> torch.autocast:

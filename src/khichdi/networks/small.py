@@ -9,7 +9,7 @@ from khichdi.networks.layers import Block, Heads, Labels, Norm
 
 @dataclass(frozen=True)
 class Size:
-    table_rows: int = 120_000
+    table_rows: int = 80_000
     word_width: int = 128
     width: int = 256
     attention_width: int = 128
@@ -31,8 +31,14 @@ class SmallNetwork(nn.Module):
         self.norm = Norm(size.width)
         self.heads = Heads(size.width, labels)
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
-        layers = (self.project, *self.blocks.modules(), self.heads.dependent, self.heads.governor, self.heads.pair)
+    def hidden_matrices(self) -> list[Tensor]:
+        layers = (
+            self.project,
+            *self.blocks.modules(),
+            self.heads.dependent,
+            self.heads.governor,
+            self.heads.pair,
+        )
         return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
@@ -41,5 +47,5 @@ class SmallNetwork(nn.Module):
         states: Tensor = self.project(self.dropout(self.word_norm(words))).float()
         for block in self.blocks:
             states = block(states, mask)
-        states = self.norm(states)
-        return states
+        normed: Tensor = self.norm(states)
+        return normed

@@ -22,14 +22,13 @@ class SpellerNetwork(nn.Module):
         self.decoder = nn.GRU(letter_width, width, batch_first=True)
         self.combine = nn.Linear(2 * width, width)
         self.output = nn.Linear(width, len(OUTPUTS[language]))
-        self.dropout = nn.Dropout(0.1)
 
     def forward(self, letters: Tensor, previous: Tensor) -> Tensor:
         """Logits [words, steps, symbols] for letters [words, n] and each step's previous symbol."""
         encoded, final = self.encoder(self.letters(letters))
-        memory = self.memory(self.dropout(encoded))
+        memory = self.memory(encoded)
         start = self.start(torch.cat(tuple(final[-2:]), dim=-1)).tanh()
         states, _ = self.decoder(self.symbols(previous), start[None])
         context = (states @ memory.mT).softmax(dim=-1) @ memory
-        logits: Tensor = self.output(self.combine(self.dropout(torch.cat((states, context), dim=-1))).tanh())
+        logits: Tensor = self.output(self.combine(torch.cat((states, context), dim=-1)).tanh())
         return logits

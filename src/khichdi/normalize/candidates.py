@@ -65,7 +65,11 @@ class Spellings:
         forms = unpack_strings(arrays["forms"])
         self._rows = dict(zip(forms, range(len(forms)), strict=True))
         self._words = np.array(unpack_strings(arrays["words"]), object)
-        self._counts, self._classes, self._headwords = arrays["counts"], arrays["classes"], arrays["headwords"]
+        self._counts, self._classes, self._headwords = (
+            arrays["counts"],
+            arrays["classes"],
+            arrays["headwords"],
+        )
         # The extra last row stands for every unknown form.
         used = np.arange(OPTIONS) < np.append(arrays["sizes"], 0)[:, None]
         self._choices = np.zeros(used.shape, np.int32)

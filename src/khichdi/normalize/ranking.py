@@ -62,14 +62,21 @@ class Ranker:
         """The probability of each spelling of a lower-case form."""
         if self.language == "hi":
             sound = (candidate for candidate in spelled if not _BROKEN_DEVANAGARI.search(candidate.form))
-            return normalised({word: (p * self._hindi_weight(key, word)) ** _HINDI_SHARPNESS for word, p in sound})
+            return normalised(
+                {word: (p * self._hindi_weight(key, word)) ** _HINDI_SHARPNESS for word, p in sound}
+            )
         scores = dict(spelled)
         keep = scores.get(key, 0) + _KEEP_FLOOR
         if len(key) >= _SHORTEST_TRUSTED_HEADWORD and self._is_headword(key):
             keep *= _HEADWORD_WEIGHT
-        repairs = {w: p * _REPAIR_WEIGHT for w, p in scores.items() if w in self.counts and not is_respelling(key, w)}
+        repairs = {
+            w: p * _REPAIR_WEIGHT for w, p in scores.items() if w in self.counts and not is_respelling(key, w)
+        }
         return normalised(
-            {word: p * self.counts.get(word, 1) ** _ENGLISH_FREQUENCY_POWER for word, p in (repairs | {key: keep}).items()}
+            {
+                word: p * self.counts.get(word, 1) ** _ENGLISH_FREQUENCY_POWER
+                for word, p in (repairs | {key: keep}).items()
+            }
         )
 
     def _hindi_weight(self, key: str, word: str) -> float:

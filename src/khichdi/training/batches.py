@@ -15,6 +15,8 @@ _LENGTHS = (5, 8, 11, 14, 17, 20, 24, 29, 36, 48, 72, MAX_TRAINING_LENGTH)
 HINDI, ENGLISH = range(len(LANGUAGES))
 NEITHER = -1
 
+Shares = Mapping[str, float]
+
 
 class Sample(NamedTuple):
     """Padded sentences; the first two axes of everything but `corpora` are [b, n]."""
@@ -70,21 +72,28 @@ class Batches:
         """A tensor to index by a sample's `corpora`; 0 where no value is given."""
         return torch.tensor([values.get(name, 0) for name in self.names], device=self._forms.device)
 
-    def mixture(self, shares: Mapping[str, float], tokens: int) -> Iterator[Sample]:
+    def mixture(self, shares: Shares, tokens: int) -> Iterator[Sample]:
         """Endless batches, each of about one length. Over many, each corpus gives its share of the tokens."""
-        rates = {name: shares.get(name, 0) / max(1, size) for name, size in zip(self.names, self._sizes, strict=True)}
+        rates = {
+            name: shares.get(name, 0) / max(1, size)
+            for name, size in zip(self.names, self._sizes, strict=True)
+        }
         weights = self.per_corpus(rates).double()[self._corpora]
         running_totals = [weights[group].cumsum(0) for group in self._groups]
-        group_shares = torch.stack([weights[group].sum() for group in self._groups]).cpu() * torch.tensor(_LENGTHS)
+        group_shares = torch.stack([weights[group].sum() for group in self._groups]).cpu() * torch.tensor(
+            _LENGTHS
+        )
         while True:
             group = int(torch.multinomial(group_shares, 1))
             totals = running_totals[group]
             points = torch.rand(max(1, tokens // _LENGTHS[group]), device=totals.device, dtype=totals.dtype)
-            yield self._cut(self._groups[group][torch.searchsorted(totals, points * totals[-1])], _LENGTHS[group])
+            yield self._cut(
+                self._groups[group][torch.searchsorted(totals, points * totals[-1])], _LENGTHS[group]
+            )
 
     def in_order(self, tokens: int) -> Iterator[Sample]:
         """Every sentence once, with no padding."""
-        for length in self._lengths.unique().tolist():
+        for length in sorted(set(self._lengths.tolist())):
             sentences = (self._lengths == length).nonzero()[:, 0]
             yield from (self._cut(part, length) for part in sentences.split(max(1, tokens // length)))
 

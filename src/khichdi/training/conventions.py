@@ -37,7 +37,8 @@ _RELATIONS = {
     "dislocated": "dep",
 }
 _HINDI_ADVERBS = frozenset(
-    ["अब", "अभी", "कभी", "जब", "तब", "तभी", "कब", "यहाँ", "यहां", "वहाँ", "वहां", "जहाँ", "जहां", "कहाँ", "कहां", "यहीं", "वहीं", "कहीं", "क्यों", "कैसे", "फिर", "इसलिए", "इसीलिए", "इधर", "उधर", "किधर"]
+    "अब अभी कभी जब तब तभी कब यहाँ यहां वहाँ वहां जहाँ जहां कहाँ कहां यहीं वहीं कहीं क्यों कैसे फिर इसलिए इसीलिए "
+    "इधर उधर किधर".split()
 )
 _HINDI_QUANTIFIERS = frozenset(["ज्यादा", "ज़्यादा", "कम", "अधिक"])
 _FUNCTION_RELATIONS = ("aux", "aux:pass", "cop")
@@ -144,16 +145,16 @@ def _convert_hiencs(tree: Tree) -> None:
         head = _head(tree, word)
         if word.deprel == "xcomp" and _is_full_clause(tree, index):
             word.deprel = "ccomp"
-        elif word.deprel == "xcomp" and word.upos == "ADJ" and head.lang == "hi" and index < (word.head or 0):
-            word.deprel = "compound"
-        elif (word.deprel, word.upos, word.head) == ("nmod", "PROPN", index + 1) and head.upos in _NOUNS:
+        elif (
+            word.deprel == "xcomp" and word.upos == "ADJ" and head.lang == "hi" and index < (word.head or 0)
+        ) or ((word.deprel, word.upos, word.head) == ("nmod", "PROPN", index + 1) and head.upos in _NOUNS):
             word.deprel = "compound"
         if word.norm in ("की", "के") and word.deprel == "mark" and index < (word.head or 0):
             word.norm = "कि"
 
 
 def _is_full_clause(tree: Tree, index: int) -> bool:
-    """Whether a complement has its own subject, or is quoted speech: after its verb, in the other language."""
+    """Whether a complement has its own subject, or follows its verb as reported speech."""
     if _children(tree, index, "nsubj", "csubj", "expl"):
         return True
     word = tree[index - 1]

@@ -1,26 +1,32 @@
 """The corpora that the shipped models learn from: labelled ones, and ones for the teacher to label."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
+from khichdi.doc import LANGUAGES
 from khichdi.normalize.candidates import Candidates
 from khichdi.text.scripts import canonical, is_universal
 from khichdi.text.segment import split
+from khichdi.training.batches import Batches, Respeller, Sample, Shares
 from khichdi.training.conventions import Tree, Word, hold_out, read_treebank
 from khichdi.training.corpus import Corpus, Numbering, Respellings, Strings
+from khichdi.training.loop import Effort
 from khichdi.training.sources import Source, Sources
 from khichdi.training.synthetic import Typist, decorated, spliced, to_hinglish, translations
 from khichdi.training.vocabulary import Vocabulary
 from khichdi.training.word_pairs import lexnorm_sentences
 
 LABELS = {
-    "lang": ["hi", "en", "ne", "acro", "univ"],
-    "upos": ["ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"],
-    "deprel": ["acl", "acl:relcl", "advcl", "advmod", "amod", "appos", "aux", "case", "cc", "ccomp", "compound", "conj", "cop", "csubj", "dep", "det", "discourse", "expl", "fixed", "flat", "iobj", "list", "mark", "nmod", "nsubj", "nummod", "obj", "obl", "orphan", "parataxis", "punct", "vocative", "xcomp"],
+    "lang": list(LANGUAGES),
+    "upos": "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split(),
+    "deprel": (
+        "acl acl:relcl advcl advmod amod appos aux case cc ccomp compound conj cop csubj dep det discourse "
+        "expl fixed flat iobj list mark nmod nsubj nummod obj obl orphan parataxis punct vocative xcomp"
+    ).split(),
 }
 
 
@@ -39,19 +45,24 @@ PARTS = {
     "ewt": Part("ewt", 0.03),
     "tweebank": Part("tweebank", 0.1),
     "lexnorm": Part("tweebank", 0.1),
-    "hinglish": Part("hiencs", 0.2),
-    "spliced": Part("hiencs", 0.25),
     "hindi-as-hinglish": Part("hiencs", 0.5),
-    "hindi": Part("hdtb", 0.0),
-    "english": Part("ewt", 0.03),
-    "english-tweets": Part("tweebank", 0.15),
+    "taught": Part("hiencs", 0.3),
 }
 CHECKS = ("hiencs-dev", "hiencs-held-out")
 
-_LONGEST_UNLABELLED = 60
-_SPOKEN = frozenset(["मैं", "मुझे", "मेरा", "मेरी", "मेरे", "मैंने", "तुम", "तुम्हें", "तुमने", "तू", "तेरा", "तेरी", "आप", "हम", "क्या", "क्यों", "यार", "हूँ", "हूं", "मत"])
+_LONGEST_UNLABELLED = 40
+_SPOKEN = frozenset("मैं मुझे मेरा मेरी मेरे मैंने तुम तुम्हें तुमने तू तेरा तेरी आप हम क्या क्यों यार हूँ हूं मत".split())
 _RESPELLED_WORDS = 12_000
 _RESPELLINGS = 12
+
+
+def curriculum(
+    batches: Batches, respeller: Respeller, effort: Effort, early: Shares, late: Shares, late_from: float
+) -> Callable[[int], Sample]:
+    """Each step's respelled batch: the parts in their early shares, and then in their late ones."""
+    rates = batches.per_corpus({name: part.respelled for name, part in PARTS.items()})
+    mixtures = [batches.mixture(shares, effort.batch) for shares in (early, late)]
+    return lambda step: respeller(next(mixtures[step >= late_from * effort.steps]), rates)
 
 
 def write_corpora(
@@ -87,21 +98,25 @@ def write_corpora(
         chosen = [source for source in sources.of(role) if not registers or source.register in registers]
         return list(_first_tokens(_shuffled_sentences(chosen, random), int(count * tokens)))
 
-    hinglish, tweets = sentences("text-hinglish", 3), sentences("text-en", 1.1, "tweets")
-    english = sentences("text-en", 1.5, "plain", "edited")
-    write("hinglish", map(_unlabelled, hinglish))
-    write("english", map(_unlabelled, english), "en")
-    write("english-tweets", map(_unlabelled, tweets), "en")
-    write("hindi", map(_unlabelled, sentences("text-hi", 1.1, "plain", "edited")), "hi")
+    # These have norms and no other label: they teach the choice of a spelling in context.
+    hindi = sentences("text-hi", 0.6, "plain", "tweets")
+    hindi += (s for s in sentences("text-hi", 3, "stripped") if 3 < len(s) < 22 and not _SPOKEN.isdisjoint(s))
+    write(
+        "hindi-as-hinglish", (to_hinglish(_unlabelled(s), typist, english_for, random) for s in hindi), "en"
+    )
 
-    hindi = sentences("text-hi", 1.0, "plain", "tweets")
-    hindi += (s for s in sentences("text-hi", 5, "stripped") if 3 < len(s) < 22 and not _SPOKEN.isdisjoint(s))
-    romanised = [to_hinglish(_unlabelled(forms), typist, english_for, random) for forms in hindi]
-    write("hindi-as-hinglish", romanised, "en")
-
-    clauses = _clauses(tweets) * 2 + _clauses(english), _clauses(hinglish)
-    splices = spliced(*clauses, random) if all(clauses) else ()
-    write("spliced", map(_unlabelled, _first_tokens(splices, int(1.8 * tokens))))
+    hinglish, tweets = sentences("text-hinglish", 3), sentences("text-en", 0.5, "tweets")
+    clauses = _clauses(tweets) * 2 + _clauses(sentences("text-en", 0.3, "plain")), _clauses(hinglish)
+    # The teacher is slow, so it gets the sentences that mix most first.
+    hinglish.sort(key=lambda forms: random.random() / (1 + 9 * _is_well_mixed(forms, vocabulary)))
+    pools = (hinglish, spliced(*clauses, random) if all(clauses) else (), tweets, hindi)
+    taught = [
+        sentence
+        for pool, share in zip(pools, (0.72, 0.22, 0.05, 0.01), strict=True)
+        for sentence in _first_tokens(pool, int(0.8 * share * tokens))
+    ]
+    random.shuffle(taught)
+    write("taught", map(_unlabelled, taught))
 
     words = [
         word
@@ -132,6 +147,12 @@ def _first_tokens(sentences: Iterable[list[str]], count: int) -> Iterator[list[s
             break
         count -= len(sentence)
         yield sentence
+
+
+def _is_well_mixed(forms: list[str], vocabulary: Vocabulary) -> bool:
+    keys = [form.lower() for form in forms if form.isalpha()]
+    english = sum(vocabulary.english_share(key) > 0.3 for key in keys)
+    return 5 < len(keys) < 26 and 0.2 < english / len(keys) < 0.8
 
 
 def _clauses(sentences: list[list[str]]) -> list[list[str]]:

@@ -1,8 +1,9 @@
 """Training data as arrays: sentences hold numbers, and one table describes the strings behind them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -84,6 +85,25 @@ class Corpus(_Arrays):
         weights[:, :, 0] = (known >= 0) * CERTAIN
         return cls(np.array(bounds, np.int32), columns[:, 0].copy(), columns[:, 1].copy(), answers, weights)
 
+    def shards(self, tokens: int) -> list["Corpus"]:
+        """Runs of whole sentences, of about `tokens` each."""
+        firsts = np.unique(
+            np.searchsorted(self.bounds, [*range(0, len(self.forms), tokens), len(self.forms)])
+        )
+        return [
+            Corpus(bounds - bounds[0], *(array[bounds[0] : bounds[-1]] for array in self._by_token))
+            for bounds in (self.bounds[first : last + 1] for first, last in pairwise(firsts))
+        ]
+
+    @classmethod
+    def join(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        bounds = np.concatenate([[0], *(np.diff(part.bounds) for part in parts)]).cumsum()
+        return cls(bounds, *map(np.concatenate, zip(*(part._by_token for part in parts), strict=True)))
+
+    @property
+    def _by_token(self) -> tuple[Array, ...]:
+        return self.forms, self.norms, self.labels, self.weights
+
 
 @dataclass
 class Strings(_Arrays):
@@ -98,7 +118,7 @@ class Strings(_Arrays):
 
     @classmethod
     def of(cls, numbering: Numbering, candidates: Candidates | None) -> "Strings":
-        """Describe the numbered strings. Their keys and candidates are numbered too, and have no candidates."""
+        """Describe the numbered strings. Their keys and candidates get numbers too, but no candidates."""
         types = Types(list(numbering), candidates)
         keys = [numbering[key] for key in types.keys]
         roman = np.flatnonzero(types.shapes <= Shape.MIXED)
@@ -141,10 +161,3 @@ class Respellings(_Arrays):
 
     words: Array  # [words]
     forms: Array  # [words, samples]
-
-
-@dataclass
-class Pieces(_Arrays):
-    """Each string as the pretrained encoder reads it."""
-
-    ids: Array  # [strings, pieces]

@@ -76,7 +76,7 @@ def train_model(
             dev_docs,
             measure,
             name=out.name,
-            description=f"{origin} on {train_file.name}; early stopping and calibration used {dev_file.name}.",
+            description=f"{origin} on {train_file.name}; stopped and calibrated on {dev_file.name}.",
             licence=about.get("licence", own["licence"]),
             sources=[own, *about.get("sources", ())],
         )
@@ -143,7 +143,9 @@ def _fit(
     if not fresh:
         # The model's own answers stand in for the columns that the user left blank, so it keeps them.
         corpus = objective.label(corpus, _BATCH_TOKENS)
-    samples = Batches({"train": corpus}, lexis.device).mixture({"train": 1}, min(_BATCH_TOKENS, len(corpus.forms)))
+    samples = Batches({"train": corpus}, lexis.device).mixture(
+        {"train": 1}, min(_BATCH_TOKENS, len(corpus.forms))
+    )
 
     def loss_at(step: int) -> Tensor:
         return objective.loss(next(samples))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,11 @@ from khichdi.networks.device import autocast
 log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 120
+
+
+class Effort(NamedTuple):
+    steps: int
+    batch: int  # tokens, or words for a speller
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ def train(
     checkpoint: Path | None = None,
     score: Callable[[], float] | None = None,
     mixed_precision: bool = True,
-    hidden_matrices: Sequence[nn.Parameter] = (),
+    hidden_matrices: Sequence[Tensor] = (),
 ) -> None:
     """Minimise `loss_at(step)`, resuming from `checkpoint` if it exists, and leave the model in eval mode.
 
@@ -105,7 +110,12 @@ def train(
             checkpoint.parent.mkdir(parents=True, exist_ok=True)
             partial = checkpoint.with_suffix(".partial")
             torch.save(
-                {**state, "weights": trained_weights(model), "optimizers": [o.state_dict() for o in optimizers]}, partial
+                {
+                    **state,
+                    "weights": trained_weights(model),
+                    "optimizers": [o.state_dict() for o in optimizers],
+                },
+                partial,
             )
             partial.replace(checkpoint)
             saved = time.monotonic()

@@ -109,4 +109,6 @@ def agreement(gold: Corpus, predicted: Corpus) -> dict[str, float]:
     right[:, DEPREL] = right[:, HEAD] & related
     known = gold.weights[:, [LANG, UPOS, HEAD, HEAD], 0].T > 0
     columns = zip(("lang", "upos", "uas", "las"), right.T, known, strict=True)
-    return {name: round(100 * float(column[given].mean()), 2) for name, column, given in columns if given.any()}
+    return {
+        name: round(100 * float(column[given].mean()), 2) for name, column, given in columns if given.any()
+    }

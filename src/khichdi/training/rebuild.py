@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,26 +13,25 @@ import torch
 from khichdi.models.accurate import ADAPTERS
 from khichdi.models.features import Types
 from khichdi.models.folder import ModelFolder
-from khichdi.networks.adapted import ENCODER, AdaptedNetwork, load_pretrained, merge_adapters, word_pieces
+from khichdi.networks.adapted import ENCODER, merge_adapters
 from khichdi.networks.device import best_device
 from khichdi.networks.small import Size, SmallNetwork
-from khichdi.networks.speller import SpellerNetwork
 from khichdi.normalize.candidates import LANGUAGES, Candidates
 from khichdi.normalize.speller import Speller
 from khichdi.training import language_models
 from khichdi.training.batches import Batches, Lexis, Respeller
 from khichdi.training.conventions import doc_of, hold_out, read_treebank
 from khichdi.training.corpora import CHECKS, LABELS, PARTS, write_corpora
-from khichdi.training.corpus import Corpus, Pieces, Respellings, Strings
+from khichdi.training.corpus import Corpus, Respellings, Strings
 from khichdi.training.export import export_network
-from khichdi.training.loop import trained_weights
+from khichdi.training.loop import Effort, trained_weights
 from khichdi.training.objective import agreement, unlabelled
 from khichdi.training.release import LICENCE, release
 from khichdi.training.scorecard import scorecard
 from khichdi.training.sources import Sources
 from khichdi.training.spellers import export_speller, train_speller
 from khichdi.training.spellings import write_spellings
-from khichdi.training.student import EARLY_SHARES, distil, student_objective
+from khichdi.training.student import distil, student_objective
 from khichdi.training.teacher import Teacher
 from khichdi.training.vocabulary import Vocabulary
 from khichdi.training.word_pairs import speller_pairs
@@ -40,27 +39,31 @@ from khichdi.training.word_pairs import speller_pairs
 log = logging.getLogger(__name__)
 
 
+_SHARD_TOKENS = 25_000
+
+
 @dataclass(frozen=True)
 class Recipe:
-    """How much of everything. Each stage of training is (steps, tokens or words in a batch)."""
+    """How much of everything. The defaults made the shipped models, and are sized for two processor cores."""
 
     encoder: str = ENCODER
     synthetic_pairs: int = 800_000
     corpus_tokens: int = 1_000_000
-    speller: tuple[int, int] = (12_000, 1024)
-    adaptation: tuple[int, int] = (1500, 6000)
-    teacher: tuple[int, int] = (2000, 2000)
-    student: tuple[int, int] = (16_000, 16_000)
+    taught_shards: int = 16
+    spellers: Mapping[str, Effort] = field(
+        default_factory=lambda: {"hi": Effort(6000, 256), "en": Effort(1200, 256)}
+    )
+    teacher: Effort = field(default=Effort(680, 280))
+    student: Effort = field(default=Effort(8000, 2500))
     size: Size = field(default_factory=Size)
 
 
 QUICK = Recipe(
     synthetic_pairs=2000,
     corpus_tokens=2000,
-    speller=(20, 64),
-    adaptation=(2, 100),
-    teacher=(4, 100),
-    student=(20, 500),
+    spellers=dict.fromkeys(LANGUAGES, Effort(20, 64)),
+    teacher=Effort(4, 100),
+    student=Effort(20, 500),
     size=Size(table_rows=2000, word_width=32, width=32, attention_width=16, blocks=1),
 )
 
@@ -90,40 +93,30 @@ class Rebuild:
             "spellings": self.build_spellings,
             "language-models": lambda: language_models.build(self.sources, self.fast),
             "corpora": self.build_corpora,
-            "adaptation": self.adapt_encoder,
             "teacher": self.train_teacher,
-            "labels": self.label_corpora,
+            "labels": self.label_text,
             "student": self.train_student,
             "release": self.release,
         }
 
-    def run(self, only: Iterable[str] = ()) -> None:
+    def run(self) -> None:
         for folder in (self.fast, self.accurate, self.work):
             folder.mkdir(parents=True, exist_ok=True)
-        for name in only or self.steps:
+        for name, step in self.steps.items():
             finished = self.work / f"{name}.done"
             if not finished.exists():
                 log.info("step: %s", name)
                 torch.manual_seed(0)
-                self.steps[name]()
+                step()
                 finished.touch()
 
     def count_words(self) -> None:
         (self.work / "vocabulary.json").write_text(json.dumps(asdict(Vocabulary.count(self.sources))))
 
     def train_spellers(self) -> None:
-        steps, batch = self.recipe.speller
-        for language in LANGUAGES:
+        for language, effort in self.recipe.spellers.items():
             pairs = speller_pairs(self.sources, self.vocabulary, language, self.recipe.synthetic_pairs)
-            checkpoint = self.work / f"{language}-speller.pt"
-            network = train_speller(
-                pairs,
-                language,
-                SpellerNetwork(language),
-                steps=steps,
-                batch_words=batch,
-                checkpoint=checkpoint,
-            )
+            network = train_speller(pairs, language, effort, self.work / f"{language}-speller.pt")
             export_speller(network, language, self.fast)
 
     def build_spellings(self) -> None:
@@ -134,65 +127,33 @@ class Rebuild:
         candidates = Candidates(self._fast_so_far())
         write_corpora(self.sources, self.vocabulary, candidates, self.recipe.corpus_tokens, self.work)
 
-    def adapt_encoder(self) -> None:
-        steps, batch = self.recipe.adaptation
-        checkpoint = self.work / "adaptation.pt"
-        adapters = self._teacher().adapt(
-            self._batches(PARTS), steps=steps, batch_tokens=batch, checkpoint=checkpoint
-        )
-        safetensors.torch.save_file(adapters, self.work / "adaptation.safetensors")
-
     def train_teacher(self) -> None:
-        teacher = self._teacher()
-        network = AdaptedNetwork(teacher.pretrained.base_model, LABELS).to(self.device)
-        network.encoder.load_state_dict(
-            safetensors.torch.load_file(self.work / "adaptation.safetensors"), strict=False
-        )
-        steps, batch = self.recipe.teacher
-        checkpoint = self.work / "teacher.pt"
-        teacher.fit(
-            network,
-            self._batches(PARTS),
-            self.respeller,
-            steps=steps,
-            batch_tokens=batch,
-            checkpoint=checkpoint,
-        )
-        weights = {name: weight.half() for name, weight in trained_weights(network).items()}
+        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis)
+        batches = Batches({name: self._corpus(name) for name in PARTS}, self.device)
+        teacher.fit(batches, self.respeller, self.recipe.teacher, self.work / "teacher.pt")
+        weights = {name: weight.half() for name, weight in trained_weights(teacher.network).items()}
         (self.accurate / ADAPTERS).write_bytes(safetensors.torch.save(weights))
-        self._report("teacher", lambda corpus: teacher.label(network, corpus, "hiencs", batch, mixed=True))
+        self._report("teacher", teacher.label)
 
-    def label_corpora(self) -> None:
-        teacher = self._teacher()
-        network = AdaptedNetwork(teacher.pretrained.base_model, LABELS).to(self.device).eval()
-        network.load_state_dict(safetensors.torch.load_file(self.accurate / ADAPTERS), strict=False)
-        merge_adapters(network)
-        for name in EARLY_SHARES:
-            if not (path := self.work / f"{name}.labelled.npz").exists():
-                log.info("labelling %s", name)
-                corpus, mixed = Corpus.load(self.work / f"{name}.npz"), name in ("hinglish", "spliced")
-                teacher.label(network, corpus, PARTS[name].style, self.recipe.student[1], mixed=mixed).save(
-                    path
-                )
+    def label_text(self) -> None:
+        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis)
+        teacher.network.load_state_dict(safetensors.torch.load_file(self.accurate / ADAPTERS), strict=False)
+        merge_adapters(teacher.network)
+        shards = self._corpus("taught").shards(_SHARD_TOKENS)[: self.recipe.taught_shards]
+        for number, shard in enumerate(shards):
+            if not (path := self.work / f"labelled-{number:04}.npz").exists():
+                log.info("labelling %d/%d", number + 1, len(shards))
+                teacher.label(shard).save(path)
 
     def train_student(self) -> None:
         network = SmallNetwork(LABELS, self.recipe.size).to(self.device)
         types = Types(self.strings.texts(), Candidates(self._fast_so_far()))
         objective = student_objective(network, types, self.lexis)
-        batches = self._batches(EARLY_SHARES, ".labelled")
-        steps, batch = self.recipe.student
-        checkpoint = self.work / "student.pt"
-        distil(
-            network,
-            objective,
-            batches,
-            self.respeller,
-            steps=steps,
-            batch_tokens=batch,
-            checkpoint=checkpoint,
-        )
+        taught = Corpus.join([Corpus.load(path) for path in sorted(self.work.glob("labelled-????.npz"))])
+        batches = Batches({name: self._corpus(name) for name in PARTS} | {"taught": taught}, self.device)
+        distil(network, objective, batches, self.respeller, self.recipe.student, self.work / "student.pt")
         export_network(network, self.fast)
-        self._report("student", lambda corpus: objective.label(corpus, batch))
+        self._report("student", lambda corpus: objective.label(corpus, self.recipe.student.batch))
 
     def release(self) -> None:
         """Calibrate on text that neither model was trained on, then score."""
@@ -237,18 +198,12 @@ class Rebuild:
     def _fast_so_far(self) -> ModelFolder:
         return ModelFolder.write(self.fast, [])
 
-    def _teacher(self) -> Teacher:
-        pretrained, tokenizer = load_pretrained(self.recipe.encoder, self.device)
-        if not (path := self.work / "pieces.npz").exists():
-            Pieces(word_pieces(tokenizer, self.strings.texts())).save(path)
-        return Teacher(pretrained, tokenizer.mask_token_id, Pieces.load(path).ids, self.lexis)
-
-    def _batches(self, names: Iterable[str], suffix: str = "") -> Batches:
-        return Batches({name: Corpus.load(self.work / f"{name}{suffix}.npz") for name in names}, self.device)
+    def _corpus(self, name: str) -> Corpus:
+        return Corpus.load(self.work / f"{name}.npz")
 
     def _report(self, model: str, label: Callable[[Corpus], Corpus]) -> None:
         for name in CHECKS:
-            gold = Corpus.load(self.work / f"{name}.npz")
+            gold = self._corpus(name)
             log.info(
                 "%s on %s: %s",
                 model,

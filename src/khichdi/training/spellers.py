@@ -14,17 +14,14 @@ from khichdi.networks.device import best_device
 from khichdi.networks.speller import SpellerNetwork
 from khichdi.normalize.speller import INPUTS, OUTPUTS, encode, padded_length
 from khichdi.training.graph import GraphWriter, array
-from khichdi.training.loop import Schedule, train
+from khichdi.training.loop import Effort, Schedule, train
 
 
 def train_speller(
     pairs: Sequence[tuple[str, str]],
     language: str,
-    network: SpellerNetwork,
-    *,
-    steps: int,
-    batch_words: int,
-    checkpoint: Path | None = None,
+    effort: Effort,
+    checkpoint: Path,
 ) -> SpellerNetwork:
     device = best_device()
     by_length = defaultdict(list)
@@ -40,11 +37,11 @@ def train_speller(
         )
         groups.append((torch.from_numpy(letters).to(device), torch.from_numpy(symbols).to(device)))
     shares = torch.tensor([float(len(letters)) for letters, _ in groups])
-    network.to(device)
+    network = SpellerNetwork(language).to(device)
 
     def loss_at(step: int) -> Tensor:
         letters, symbols = groups[int(torch.multinomial(shares, 1))]
-        drawn = torch.randint(len(letters), (batch_words,), device=device)
+        drawn = torch.randint(len(letters), (effort.batch,), device=device)
         letters, symbols = letters[drawn], symbols[drawn]
         previous = nn.functional.pad(symbols[:, :-1], (1, 0), value=END)
         past_end = previous == END
@@ -54,7 +51,7 @@ def train_speller(
             logits.flatten(0, 1), symbols.masked_fill(past_end, -100).flatten()
         )
 
-    schedule = Schedule(steps, rate=1 / network.decoder.hidden_size, warmup=0.02, weight_decay=0.05)
+    schedule = Schedule(effort.steps, rate=1 / network.decoder.hidden_size, warmup=0.02, weight_decay=0.05)
     train(network, loss_at, schedule, checkpoint=checkpoint, mixed_precision=False)
     return network
 

@@ -32,11 +32,17 @@ _STRETCHED_NUMERALS = [tens + units for tens in ("", "x", "xx", "xxx") for units
 def write_spellings(sources: Sources, vocabulary: Vocabulary, speller: Speller, folder: Path) -> None:
     language = speller.language
     side = int(language == "hi")
-    headwords = {row[side] for role in ("lexicon-en-hi", "word-pairs")[: side + 1] for row in sources.rows(role)}
+    headwords = {
+        row[side] for role in ("lexicon-en-hi", "word-pairs")[: side + 1] for row in sources.rows(role)
+    }
     headwords |= {row[1 - side] for row in sources.rows("lexicon-hi-en")}
-    counts, build = (vocabulary.hindi, _hindi_table) if language == "hi" else (vocabulary.english, _english_table)
+    counts, build = (
+        (vocabulary.hindi, _hindi_table) if language == "hi" else (vocabulary.english, _english_table)
+    )
     ranker = Ranker(language, counts, headword_bits(headwords, language).tobytes())
-    _write_table(build(sources, vocabulary, speller, ranker), ranker, folder / f"{language}.spellings.safetensors")
+    _write_table(
+        build(sources, vocabulary, speller, ranker), ranker, folder / f"{language}.spellings.safetensors"
+    )
 
 
 def _hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller, ranker: Ranker) -> Table:
@@ -126,7 +132,9 @@ def _search(speller: Speller, forms: list[str]) -> list[list[Candidate]]:
     return speller.nbest(forms, 8, margin=7.0)
 
 
-def _weights(attested: Attested, correct: Callable[[str, str, int], str]) -> defaultdict[str, defaultdict[str, float]]:
+def _weights(
+    attested: Attested, correct: Callable[[str, str, int], str]
+) -> defaultdict[str, defaultdict[str, float]]:
     """Counts that fractions can be added to, with each norm as `correct(form, norm, count)` has it."""
     weights: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
     for form, norms in attested.items():

@@ -8,23 +8,22 @@ from torch import Tensor
 from khichdi.models.features import IDENTITY_COLUMNS, SHAPE_COLUMN, Shape, Types
 from khichdi.networks.small import SmallNetwork
 from khichdi.training.batches import Batches, Lexis, Respeller, Sample, chance
-from khichdi.training.corpora import PARTS
-from khichdi.training.loop import Schedule, train
+from khichdi.training.corpora import curriculum
+from khichdi.training.loop import Effort, Schedule, train
 from khichdi.training.objective import Objective
 
 EARLY_SHARES = {
-    **{
-        "hinglish": 0.34,
-        "spliced": 0.16,
-        "hindi-as-hinglish": 0.13,
-        "hiencs": 0.006,
-        "hiencs-decorated": 0.002,
-    },
-    **{"hindi": 0.07, "hdtb": 0.04, "english": 0.11, "english-tweets": 0.08, "ewt": 0.04},
-    **{"tweebank": 0.004, "lexnorm": 0.01},
+    **{"taught": 0.32, "hiencs": 0.025, "hiencs-decorated": 0.005, "hdtb-hinglish": 0.2},
+    **{"hindi-as-hinglish": 0.15, "hdtb": 0.09, "ewt": 0.16, "tweebank": 0.02, "lexnorm": 0.02},
 }
-LATE_SHARES = {**EARLY_SHARES, "hiencs": 0.025, "hiencs-decorated": 0.005}
-_LATE_FROM = 0.85
+LATE_SHARES = {
+    **EARLY_SHARES,
+    "taught": 0.6,
+    "hiencs": 0.08,
+    "hiencs-decorated": 0.015,
+    "hdtb-hinglish": 0.08,
+}
+_LATE_FROM = 0.7
 
 
 def student_objective(network: SmallNetwork, types: Types, lexis: Lexis) -> Objective:
@@ -54,15 +53,16 @@ def distil(
     objective: Objective,
     batches: Batches,
     respeller: Respeller,
-    *,
-    steps: int,
-    batch_tokens: int,
+    effort: Effort,
     checkpoint: Path,
 ) -> None:
-    rates = batches.per_corpus({name: part.respelled for name, part in PARTS.items()})
-    early, late = (batches.mixture(shares, batch_tokens) for shares in (EARLY_SHARES, LATE_SHARES))
+    samples = curriculum(batches, respeller, effort, EARLY_SHARES, LATE_SHARES, _LATE_FROM)
 
     def loss_at(step: int) -> Tensor:
-        return objective.loss(respeller(next(late if step >= _LATE_FROM * steps else early), rates))
+        sample = samples(step)
+        # The teacher's norms are good enough to respell by, but would teach the student to ignore context.
+        guessed = sample.corpora[:, None] == batches.names.index("taught")
+        return objective.loss(sample._replace(norms=sample.norms.masked_fill(guessed, -1)))
 
-    train(network, loss_at, Schedule(steps, rate=3e-3, warmup=0.03, weight_decay=0.03), checkpoint=checkpoint, hidden_matrices=network.hidden_matrices())
+    schedule = Schedule(effort.steps, rate=3e-3, warmup=0.03, weight_decay=0.05)
+    train(network, loss_at, schedule, checkpoint=checkpoint, hidden_matrices=network.hidden_matrices())

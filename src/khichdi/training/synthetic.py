@@ -1,4 +1,4 @@
-"""Synthetic Hinglish: Hindi typed in Roman script with English words in it, and posts spliced or decorated."""
+"""Synthetic Hinglish: romanised Hindi with English words in it, and posts spliced or decorated."""
 
 import math
 from collections import Counter, defaultdict
@@ -27,13 +27,11 @@ class Typist:
         self._random = random
         found: defaultdict[str, Counter[str]] = defaultdict(Counter)
         forms = list(vocabulary.hinglish)
-        # How much of a form's use in Hinglish its use in English explains, measured on "of".
-        english_rate = vocabulary.hinglish.get("of", 0) / vocabulary.english.get("of", 1)
         for language, table in candidates.spellings.items():
             words, _, priors = table.options(forms)
             for form, options, logs in zip(forms, words.tolist(), priors.tolist(), strict=True):
                 count = vocabulary.hinglish[form]
-                english = min(0.97 * count, 2 * english_rate * vocabulary.english.get(form, 0))
+                english = count * vocabulary.english_share(form)
                 for word, log_prior in zip(options, logs, strict=True):
                     # An unlikely reading is real in a common form (ki for कि), and noise in a rare one.
                     if log_prior > (-3.2 if count > _COMMON_FORM else -2):

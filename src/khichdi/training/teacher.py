@@ -1,67 +1,39 @@
 """Training the accurate model, which then labels text for the fast one."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from khichdi.models.runtime import Array
-from khichdi.networks.adapted import PAD, STYLES, AdaptedNetwork, add_adapters, pack, read
+from khichdi.networks.adapted import PAD, STYLES, AdaptedNetwork, load_pretrained, word_pieces
 from khichdi.training.batches import ENGLISH, HINDI, NEITHER, Batches, Lexis, Respeller, Sample, chance
-from khichdi.training.corpora import PARTS
+from khichdi.training.corpora import LABELS, PARTS, curriculum
 from khichdi.training.corpus import Corpus
-from khichdi.training.loop import Schedule, train, trained_weights
+from khichdi.training.loop import Effort, Schedule, train
 from khichdi.training.objective import Objective
 
-_ADAPTATION_SHARES = {"hinglish": 0.85, "spliced": 0.05, "hindi-as-hinglish": 0.1}
 _EARLY_SHARES = {
-    **{"hiencs": 0.10, "hiencs-decorated": 0.02, "hdtb-hinglish": 0.33, "hdtb": 0.12},
-    **{"ewt": 0.23, "tweebank": 0.05, "lexnorm": 0.04, "hindi-as-hinglish": 0.11},
+    **{"hiencs": 0.3, "hiencs-decorated": 0.03, "hdtb-hinglish": 0.4, "hdtb": 0.04},
+    **{"ewt": 0.14, "tweebank": 0.05, "lexnorm": 0.03},
 }
-_LATE_SHARES = {**_EARLY_SHARES, "hiencs": 0.40, "hiencs-decorated": 0.06}
-_LATE_FROM = 0.7
-RATE = 1.2e-3
+_LATE_SHARES = {**_EARLY_SHARES, "hiencs": 1.5, "hiencs-decorated": 0.15}
+_LATE_FROM = 0.6
+_LABELLING_TOKENS = 1000
 
 
 class Teacher:
-    """A pretrained encoder beside the pieces of every string in the corpora."""
+    """The adapted network, beside the pieces of every string in the corpora."""
 
-    def __init__(self, pretrained: Any, mask_piece: int, pieces: Array, lexis: Lexis) -> None:
-        self.pretrained = pretrained
+    def __init__(self, encoder: str, texts: list[str], lexis: Lexis) -> None:
+        pretrained, tokenizer = load_pretrained(encoder, lexis.device)
+        self.network = AdaptedNetwork(pretrained, LABELS).to(lexis.device).eval()
         self.lexis = lexis
-        self.mask_piece = mask_piece
-        self.pieces = torch.from_numpy(pieces).to(lexis.device)
+        self.mask_piece: int = tokenizer.mask_token_id
+        self.pieces = torch.from_numpy(word_pieces(tokenizer, texts)).to(lexis.device)
 
-    def adapt(
-        self, batches: Batches, *, steps: int, batch_tokens: int, checkpoint: Path
-    ) -> dict[str, Tensor]:
-        """Adapters that fit the encoder to Hinglish as a masked language model."""
-        encoder, head = self.pretrained.base_model, self.pretrained.lm_head.requires_grad_(False)
-        add_adapters(encoder)
-        # Most of the vocabulary is for other languages, and scoring it would cost as much as the encoder.
-        used = self.pieces.unique().long()
-        vectors, biases = head.decoder.weight[used], head.decoder.bias[used]
-        samples = batches.mixture(_ADAPTATION_SHARES, batch_tokens)
-
-        def loss_at(step: int) -> Tensor:
-            sample = next(samples)
-            ids, owners = pack([self.pieces[sample.forms].masked_fill(~sample.mask[..., None], PAD)])
-            hidden = chance(ids, 0.2) & (owners >= 0)
-            hidden[0, 1] = True
-            places = hidden.nonzero(as_tuple=True)
-            states = read(encoder, ids.masked_fill(hidden & chance(ids, 0.85), self.mask_piece))[places]
-            logits = nn.functional.linear(
-                head.layer_norm(nn.functional.gelu(head.dense(states))), vectors, biases
-            )
-            return nn.functional.cross_entropy(logits, torch.searchsorted(used, ids[places]))
-
-        train(encoder, loss_at, Schedule(steps, RATE), checkpoint=checkpoint)
-        return trained_weights(encoder)
-
-    def objective(self, network: AdaptedNetwork, styles: Tensor) -> Objective:
+    def _objective(self, styles: Tensor) -> Objective:
         """`styles` has the style of each corpus that samples will come from."""
+        network = self.network
 
         def encode(sample: Sample) -> Tensor:
             language = self.lexis.language(sample)
@@ -86,31 +58,14 @@ class Teacher:
 
         return Objective(encode, network.heads, self.lexis)
 
-    def fit(
-        self,
-        network: AdaptedNetwork,
-        batches: Batches,
-        respeller: Respeller,
-        *,
-        steps: int,
-        batch_tokens: int,
-        checkpoint: Path,
-    ) -> None:
+    def fit(self, batches: Batches, respeller: Respeller, effort: Effort, checkpoint: Path) -> None:
         styles = batches.per_corpus({name: STYLES.index(part.style) for name, part in PARTS.items()})
-        rates = batches.per_corpus({name: part.respelled for name, part in PARTS.items()})
-        objective = self.objective(network, styles)
-        early, late = (batches.mixture(shares, batch_tokens) for shares in (_EARLY_SHARES, _LATE_SHARES))
+        objective = self._objective(styles)
+        samples = curriculum(batches, respeller, effort, _EARLY_SHARES, _LATE_SHARES, _LATE_FROM)
+        schedule = Schedule(effort.steps, rate=1.2e-3)
+        train(self.network, lambda step: objective.loss(samples(step)), schedule, checkpoint=checkpoint)
 
-        def loss_at(step: int) -> Tensor:
-            return objective.loss(respeller(next(late if step >= _LATE_FROM * steps else early), rates))
-
-        train(network, loss_at, Schedule(steps, RATE), checkpoint=checkpoint)
-
-    def label(
-        self, network: AdaptedNetwork, corpus: Corpus, style: str, batch_tokens: int, *, mixed: bool
-    ) -> Corpus:
-        """Fill in a corpus's labels. `mixed` text is first read as typed, to find each word's language."""
-        objective = self.objective(network, torch.tensor([STYLES.index(style)], device=self.lexis.device))
-        if mixed:
-            corpus = replace(corpus, labels=objective.label(corpus, batch_tokens).labels)
-        return objective.label(corpus, batch_tokens)
+    def label(self, corpus: Corpus) -> Corpus:
+        """Label text in the conventions of HIENCS. It is read only as typed, which is twice as fast."""
+        style = torch.tensor([STYLES.index("hiencs")], device=self.lexis.device)
+        return self._objective(style).label(corpus, _LABELLING_TOKENS)

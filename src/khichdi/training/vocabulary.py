@@ -28,7 +28,7 @@ _VARIANT_RULES = [
     ]
 ]
 # Variants that no rule relates, and the usual ways to misspell a very common word.
-_VARIANTS = dict(pair.split(":") for pair in ["यह:ये", "वह:वो", "ना:न", "नही:नहीं", "मे:में", "मै:मैं", "हू:हूं", "हु:हूं", "क्यो:क्यों", "क्यूं:क्यों"])
+_VARIANTS = dict(pair.split(":") for pair in "यह:ये वह:वो ना:न नही:नहीं मे:में मै:मैं हू:हूं हु:हूं क्यो:क्यों क्यूं:क्यों".split())
 
 
 def spelling_class(word: str) -> str:
@@ -62,6 +62,11 @@ class Vocabulary:
             hinglish=_count_roman(chain(sources.lines("text-hinglish"), map(_text, hiencs))),
             dictionary=list(_count_roman(chain(*edited))),
         )
+
+    def english_share(self, form: str) -> float:
+        """Roughly how much of a form's use in Hinglish is English, by comparison with "of"."""
+        rate = 2 * self.hinglish.get("of", 0) / self.english.get("of", 1)
+        return min(0.97, rate * self.english.get(form, 0) / self.hinglish.get(form, 1))
 
 
 def _text(tree: Tree) -> str:
