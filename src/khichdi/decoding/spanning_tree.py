@@ -4,10 +4,14 @@
 Heads are indices from 0, and the root is its own head.
 """
 
+from operator import eq
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+_TIE_BREAK = 1e-3
 
 
 def best_trees(scores: NDArray[Any]) -> NDArray[np.intp]:
@@ -19,7 +23,8 @@ def best_trees(scores: NDArray[Any]) -> NDArray[np.intp]:
     # The best that any choice with one root can score, tree or not.
     heads: NDArray[np.intp] = attached.argmax(axis=2)
     best = np.take_along_axis(attached, heads[:, :, None], axis=2)[:, :, 0]
-    roots = (scores[:, words, words] - best).argmax(axis=1)
+    root_margins = scores[:, words, words] - best
+    roots = root_margins.argmax(axis=1)
     heads[np.arange(count), roots] = roots
     ancestors = (heads + np.arange(count)[:, None] * length).ravel()
     for _ in range(length.bit_length()):
@@ -27,59 +32,56 @@ def best_trees(scores: NDArray[Any]) -> NDArray[np.intp]:
     ancestors = ancestors.reshape(count, length)
     # Words that all reach one word are a tree: a cycle would send its words to different places.
     for sentence in np.flatnonzero((ancestors != ancestors[:, :1]).any(axis=1)):
-        heads[sentence] = best_tree(scores[sentence])
+        heads[sentence] = best_tree(scores[sentence], root_margins[sentence, roots[sentence]] - _TIE_BREAK)
     return heads
 
 
-def best_tree(scores: NDArray[Any]) -> list[int]:
-    """Chu-Liu-Edmonds on finite scores [n, n].
+def best_tree(scores: NDArray[Any], penalty: float = 0.0) -> list[int]:
+    """The best single-root tree for finite scores [n, n].
 
-    Root arcs are held back until the words have contracted to one node, which yields exactly one root
-    (Gabow and Tarjan 1984; Stanojević and Cohen 2021).
+    A penalty on every root arc leaves the order of such trees alone, and a large enough one rules out all
+    others (Stanojević and Cohen 2021). It also means more cycles to break, so a small one is tried first.
     """
-    length = len(scores)
+    heads = _chu_liu_edmonds(scores, penalty)
+    if sum(map(eq, heads, range(len(heads)))) > 1:
+        heads = _chu_liu_edmonds(scores, 1 + len(scores) * float(np.ptp(scores)))
+    return heads
+
+
+def _chu_liu_edmonds(scores: NDArray[Any], penalty: float) -> list[int]:
+    root = length = len(scores)
     # A row for each node, word or contracted cycle: the gain of an arc into it from each word, and from
-    # the root in the last column, and which of the node's words that arc enters.
+    # the root in the last column. For a cycle, `winners` says which of its parts each such arc enters.
     gains = np.empty((2 * length, length + 1))
     gains[:length, :length] = scores
-    gains[:length, length] = scores.diagonal()
-    np.fill_diagonal(gains[:length, :length], -np.inf)
-    entered = np.empty((2 * length, length + 1), np.intp)
-    entered[:length] = np.arange(length)[:, None]
-    columns = np.arange(length + 1)
-    source: list[int] = gains[:length, :length].argmax(axis=1).tolist()
+    gains[:length, root] = scores.diagonal() - np.float64(penalty)
+    gains.ravel()[: length * (length + 2) : length + 2] = -np.inf
+    source: list[int] = gains[:length].argmax(axis=1).tolist()
     members = [[word] for word in range(length)]
-    outermost = list(range(length))
-    container: dict[int, int] = {}
+    outermost = [*range(length), -1]
+    cycles = []
+    reaches_root = {-1}
+    for word in range(length):
+        path: list[int] = []
+        node = outermost[word]
+        while node not in reaches_root:
+            if node in path:
+                start = path.index(node)
+                cycle, node = path[start:], len(source)
+                del path[start:]
+                rows = gains[cycle]
+                rows -= rows.max(axis=1, keepdims=True)
+                cycles.append((node, cycle, rows.argmax(axis=0)))
+                members.append([member for part in cycle for member in members[part]])
+                rows.max(axis=0, out=gains[node])
+                gains[node, members[node]] = -np.inf
+                source.append(int(gains[node].argmax()))
+                for member in members[node]:
+                    outermost[member] = node
+            path.append(node)
+            node = outermost[source[node]]
+        reaches_root.update(path)
 
-    path = [0]
-    while len(members[path[-1]]) < length:
-        previous = outermost[source[path[-1]]]
-        if previous not in path:
-            path.append(previous)
-            continue
-        start = path.index(previous)
-        cycle, node = path[start:], len(source)
-        path[start:] = [node]
-        rows = gains[cycle] - gains[cycle, [source[part] for part in cycle]][:, None]
-        winner = rows.argmax(axis=0)
-        gains[node] = rows[winner, columns]
-        entered[node] = entered[np.array(cycle)[winner], columns]
-        members.append([word for part in cycle for word in members[part]])
-        gains[node, members[node]] = -np.inf
-        source.append(int(gains[node, :length].argmax()))
-        container.update(dict.fromkeys(cycle, node))
-        for word in members[node]:
-            outermost[word] = node
-
-    source[path[-1]] = length
-    heads = [0] * length
-    replaced: set[int] = set()
-    for node in reversed(range(len(source))):
-        if node not in replaced:
-            word = int(entered[node, source[node]])
-            heads[word] = word if source[node] == length else source[node]
-            while word != node:
-                replaced.add(word)
-                word = container[word]
-    return heads
+    for node, cycle, winners in reversed(cycles):
+        source[cycle[winners[source[node]]]] = source[node]
+    return [word if head == root else head for word, head in enumerate(source[:length])]
