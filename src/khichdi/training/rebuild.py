@@ -54,7 +54,7 @@ class Recipe:
         default_factory=lambda: {"hi": Effort(6000, 256), "en": Effort(1200, 256)}
     )
     teacher: Effort = field(default=Effort(680, 280))
-    student: Effort = field(default=Effort(8000, 2500))
+    student: Effort = field(default=Effort(7000, 2000))
     size: Size = field(default_factory=Size)
 
 

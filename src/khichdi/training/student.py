@@ -12,18 +12,15 @@ from khichdi.training.corpora import curriculum
 from khichdi.training.loop import Effort, Schedule, train
 from khichdi.training.objective import Objective
 
-EARLY_SHARES = {
-    **{"taught": 0.32, "hiencs": 0.025, "hiencs-decorated": 0.005, "hdtb-hinglish": 0.2},
-    **{"hindi-as-hinglish": 0.15, "hdtb": 0.09, "ewt": 0.16, "tweebank": 0.02, "lexnorm": 0.02},
+_EARLY_SHARES = {
+    **{"hiencs": 0.03, "hiencs-decorated": 0.006, "hdtb-hinglish": 0.32, "hindi-as-hinglish": 0.2},
+    **{"hdtb": 0.12, "ewt": 0.26, "tweebank": 0.03, "lexnorm": 0.03},
 }
-LATE_SHARES = {
-    **EARLY_SHARES,
-    "taught": 0.6,
-    "hiencs": 0.08,
-    "hiencs-decorated": 0.015,
-    "hdtb-hinglish": 0.08,
+_LATE_SHARES = {
+    **{"taught": 0.42, "hiencs": 0.05, "hiencs-decorated": 0.01, "hdtb-hinglish": 0.11},
+    **{"hindi-as-hinglish": 0.16, "hdtb": 0.07, "ewt": 0.14, "tweebank": 0.015, "lexnorm": 0.02},
 }
-_LATE_FROM = 0.7
+_LATE_FROM = 0.35
 
 
 def student_objective(network: SmallNetwork, types: Types, lexis: Lexis) -> Objective:
@@ -56,7 +53,7 @@ def distil(
     effort: Effort,
     checkpoint: Path,
 ) -> None:
-    samples = curriculum(batches, respeller, effort, EARLY_SHARES, LATE_SHARES, _LATE_FROM)
+    samples = curriculum(batches, respeller, effort, _EARLY_SHARES, _LATE_SHARES, _LATE_FROM)
 
     def loss_at(step: int) -> Tensor:
         sample = samples(step)
