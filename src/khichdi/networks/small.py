@@ -17,7 +17,7 @@ class Size:
 
 
 class SmallNetwork(nn.Module):
-    def __init__(self, labels: Labels, size: Size, dropout: float = 0.0) -> None:
+    def __init__(self, labels: Labels, size: Size, dropout: float = 0.05) -> None:
         super().__init__()
         self.size = size
         self.features = nn.EmbeddingBag(size.table_rows, size.word_width, mode="sum", padding_idx=0)

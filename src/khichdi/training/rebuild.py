@@ -49,12 +49,12 @@ class Recipe:
     encoder: str = ENCODER
     synthetic_pairs: int = 800_000
     corpus_tokens: int = 1_000_000
-    taught_shards: int = 16
+    taught_shards: int = 21
     spellers: Mapping[str, Effort] = field(
         default_factory=lambda: {"hi": Effort(6000, 256), "en": Effort(1200, 256)}
     )
     teacher: Effort = field(default=Effort(680, 280))
-    student: Effort = field(default=Effort(7000, 2000))
+    student: Effort = field(default=Effort(9000, 2000))
     size: Size = field(default_factory=Size)
 
 

@@ -17,10 +17,10 @@ _EARLY_SHARES = {
     **{"hdtb": 0.12, "ewt": 0.26, "tweebank": 0.03, "lexnorm": 0.03},
 }
 _LATE_SHARES = {
-    **{"taught": 0.42, "hiencs": 0.05, "hiencs-decorated": 0.01, "hdtb-hinglish": 0.11},
+    **{"taught": 0.55, "hiencs": 0.05, "hiencs-decorated": 0.01, "hdtb-hinglish": 0.11},
     **{"hindi-as-hinglish": 0.16, "hdtb": 0.07, "ewt": 0.14, "tweebank": 0.015, "lexnorm": 0.02},
 }
-_LATE_FROM = 0.35
+_LATE_FROM = 0.45
 
 
 def student_objective(network: SmallNetwork, types: Types, lexis: Lexis) -> Objective:

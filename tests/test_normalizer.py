@@ -1,0 +1,74 @@
+"""The shipped model's spellings."""
+
+import pytest
+
+import khichdi
+from khichdi.normalize.candidates import recase
+from khichdi.pipeline import DECODINGS
+
+
+def norms(nlp, text):
+    return {token.form: token.norm for token in nlp(text).tokens}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("mera kaam jaldi krdo", {"krdo": "कर दो"}),
+        ("ye sab kya horha hai", {"horha": "हो रहा"}),
+        ("khana bohottttt accha tha", {"bohottttt": "बहुत"}),
+        ("wo dheere-dheere chalta hai", {"dheere-dheere": "धीरे-धीरे"}),
+        ("main ghar me hu", {"main": "मैं", "me": "में"}),
+        ("usne kaha ki wo nahi aayega", {"kaha": "कहा", "ki": "कि"}),
+        ("tum kaha ja rahe ho", {"kaha": "कहाँ"}),
+        ("hum sab theek hai", {"hai": "हैं"}),
+        ("it was gr8 bcz we won", {"gr8": "great", "bcz": "because"}),
+        ("i dnt know why", {"i": "i", "dnt": "don't"}),
+        ("Plz call me, the food was soooo goooood", {"Plz": "Please", "soooo": "so", "goooood": "good"}),
+    ],
+)
+def test_repairs(nlp, text, expected):
+    assert expected.items() <= norms(nlp, text).items()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My favourite programme is on at the sports centre, I realise.",
+        "The Shiite scholar read chapter XIII of the zeugma treatise.",
+        "She covers the camps well and is never ill.",
+        "Send 1,200 to @ravi_k at https://example.org/u?x=gr8 #plz",
+        "मैं ठीक हूं, ਠੀਕ, ٹھیک",
+    ],
+)
+def test_what_needs_no_repair_stays(nlp, text):
+    assert nlp(text).normalized == text
+
+
+@pytest.mark.parametrize(
+    ("word", "form", "expected"),
+    [("please", "PLZ", "PLEASE"), ("you", "U", "You"), ("i'm", "im", "I'm"), ("iphone", "iPhone", "iPhone")],
+)
+def test_a_repair_takes_the_case_of_its_token(word, form, expected):
+    assert recase(word, form) == expected
+
+
+@pytest.mark.parametrize("decoding", DECODINGS)
+def test_every_decoding_normalises(decoding):
+    assert khichdi.load(decoding=decoding)("mujhe naya phone chahiye").normalized == "मुझे नया phone चाहिए"
+
+
+@pytest.mark.parametrize(("word", "best"), [("namaste", "नमस्ते"), ("KHICHDI", "खिचड़ी"), ("nhiiii", "नहीं")])
+def test_transliterations_are_ranked(nlp, word, best):
+    candidates = nlp.transliterate(word)
+    scores = [candidate.score for candidate in candidates]
+    assert candidates[0].form == best
+    assert len({candidate.form for candidate in candidates}) == 5
+    assert scores == sorted(scores, reverse=True)
+    assert 0 < sum(scores) <= 1 + 1e-6
+    assert nlp.transliterate(word, 1)[0].form == best
+
+
+@pytest.mark.parametrize("word", ["कमल", "123", "😂", "x" * 200, "ٹھیک"])
+def test_what_cannot_be_transliterated_is_its_own_candidate(nlp, word):
+    assert [candidate.form for candidate in nlp.transliterate(word)] == [word]
