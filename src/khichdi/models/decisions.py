@@ -13,6 +13,8 @@ from khichdi.normalize.candidates import Candidates, recase
 from khichdi.stage import Batch, Field
 
 ROOT = "root"
+# Synthetic spellings stray further from their words than real ones, so training overrates context.
+_CONTEXT_WEIGHT = 0.7
 _DECISIVE = np.float32(1e4)
 _POSSIBLE_LANGUAGES = {
     Shape.UNIVERSAL: {"univ"},
@@ -83,7 +85,7 @@ class Decisions:
             choices = np.zeros(len(tokens), np.intp)
             open_choice = np.flatnonzero(options.priors[places, 1] > -np.inf)
             undecided, rows = tokens[open_choice], places[open_choice]
-            totals = options.priors[rows] + np.einsum(
+            totals = options.priors[rows] + _CONTEXT_WEIGHT * np.einsum(
                 "tkw,tw->tk", vectors[options.classes[rows]], scores.queries[undecided]
             )
             choices[open_choice] = totals.argmax(axis=1)

@@ -25,6 +25,8 @@ _LISTED_PAIR_SCORE = 0.1
 # What the speller's opinion is worth, in attested tokens.
 _SPELLER_TOKENS = {"hi": 3.0, "en": 0.7}
 _CHAT_TOKEN_WEIGHT = 0.3
+# An attested word this many times rarer than a rival reading counts for less.
+_RAREST_TRUSTED = 60
 _COMMON_HINDI_WORDS = 20_000
 _STRETCHED_NUMERALS = [tens + units for tens in ("", "x", "xx", "xxx") for units in ("iii", "viii")]
 
@@ -148,9 +150,14 @@ def _blend(
 ) -> dict[str, float]:
     """Attested counts, smoothed with the speller's guess. Attested words that no corpus has are mistakes."""
     weights = {word: probability * _SPELLER_TOKENS[language] for word, probability in guess.items()}
+    commonest = max(known.get(word, 0) for word in (*guess, *attested))
     for word, count in attested.items():
         if word in weights or all(part in known for part in word.split()):
-            weights[word] = weights.get(word, 0) + count
+            # The treebank's norms began as machine output: बोहत is a slip where बहुत is also a reading.
+            trust = (
+                min(1, _RAREST_TRUSTED * known.get(word, 1) / max(commonest, 1)) if language == "hi" else 1
+            )
+            weights[word] = weights.get(word, 0) + count * trust
     ranked = list(normalised(weights).items())[:OPTIONS]
     # A word that no corpus has is kept only as a first choice, which keeps the table small.
     return normalised(
