@@ -21,7 +21,7 @@ def norms(nlp, text):
         ("main ghar me hu", {"main": "मैं", "me": "में"}),
         ("usne kaha ki wo nahi aayega", {"kaha": "कहा", "ki": "कि"}),
         ("tum kaha ja rahe ho", {"kaha": "कहाँ"}),
-        ("hum sab theek hai", {"hai": "हैं"}),
+        ("bahut se log aa rahe hai", {"hai": "हैं"}),
         ("it was gr8 bcz we won", {"gr8": "great", "bcz": "because"}),
         ("i dnt know why", {"i": "i", "dnt": "don't"}),
         ("Plz call me, the food was soooo goooood", {"Plz": "Please", "soooo": "so", "goooood": "good"}),
@@ -36,6 +36,7 @@ def test_repairs(nlp, text, expected):
     [
         "My favourite programme is on at the sports centre, I realise.",
         "The Shiite scholar read chapter XIII of the zeugma treatise.",
+        "The CPI report is on the USB stick, said the Sunni leader.",
         "She covers the camps well and is never ill.",
         "Send 1,200 to @ravi_k at https://example.org/u?x=gr8 #plz",
         "मैं ठीक हूं, ਠੀਕ, ٹھیک",

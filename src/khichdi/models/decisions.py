@@ -1,5 +1,6 @@
 """From a network's scores to a batch's columns: choices, constraints on them, and confidence."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -15,6 +16,7 @@ from khichdi.stage import Batch, Field
 ROOT = "root"
 # Synthetic spellings stray further from their words than real ones, so training overrates context.
 _CONTEXT_WEIGHT = 0.7
+_SURE_REPAIR = math.log(0.9)
 _DECISIVE = np.float32(1e4)
 _POSSIBLE_LANGUAGES = {
     Shape.UNIVERSAL: {"univ"},
@@ -95,6 +97,9 @@ class Decisions:
                 probabilities[tokens] = 1 - probabilities[tokens]
             else:
                 changed = words != np.array(types.keys, object)[type_of[tokens]]
+                # Names and acronyms look like typos (USB, Sunni), so a capital asks for more evidence.
+                capitalised = types.shapes[type_of[tokens]] != Shape.LOWER
+                changed &= ~capitalised | (options.priors[places, choices] > _SURE_REPAIR)
                 norms[tokens[changed]] = list(map(recase, words[changed], forms[tokens[changed]]))
             probabilities[undecided] /= np.exp(totals - totals.max(axis=1, keepdims=True)).sum(axis=1)
         self._fill(batch, "norm", norms.tolist(), probabilities, ~roman)
