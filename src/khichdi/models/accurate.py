@@ -12,7 +12,7 @@ from khichdi.models.features import Shape, Types
 from khichdi.models.folder import ModelFolder
 from khichdi.models.joint import NetworkStage
 from khichdi.models.runtime import Array
-from khichdi.normalize.candidates import LANGUAGES, key_of
+from khichdi.normalize.candidates import key_of
 from khichdi.stage import Batch
 
 try:
@@ -84,7 +84,7 @@ class AccurateStage(NetworkStage):
         for language, table in self.decisions.candidates.spellings.items():
             tagged = np.array(draft.columns["lang"], object) == language
             tokens = np.flatnonzero(tagged & (types.shapes[type_of] <= Shape.MIXED))
-            words = table.options(keys[tokens].tolist()).words[:, 0]
+            words = table.options(keys[tokens].tolist(), types.rows[language][type_of[tokens]]).words[:, 0]
             forms[tokens] = np.where(words == keys[tokens], forms[tokens], words)
         view: list[str] = forms.tolist()
         return view
@@ -114,8 +114,7 @@ class _AccurateScores:
         self.lang, self.upos, self.queries = (
             torch.cat(c, dim=1)[0].cpu().numpy() for c in zip(*columns, strict=True)
         )
-        vectors = self._heads.class_vectors.weight.detach().cpu().numpy()
-        self.class_vectors = vectors.reshape(len(LANGUAGES), -1, vectors.shape[1])
+        self.class_vectors = self._heads.class_table().cpu().numpy()
 
     def arcs(self) -> Iterator[tuple[Array, Array]]:
         return ((np.arange(*span)[None], arcs) for span, arcs in zip(self._spans, self._arcs, strict=True))

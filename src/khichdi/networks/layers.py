@@ -127,6 +127,10 @@ class Heads(nn.Module):
         logits: Tensor = self.relation(clipped_relu(self.pair(torch.cat((words, heads), dim=-1))))
         return logits.float()
 
+    def class_table(self) -> Tensor:
+        """The class vectors as inference reads them: [languages, classes, QUERY_WIDTH]."""
+        return self.class_vectors.weight.detach().view(len(LANGUAGES), CONTEXT_CLASSES, QUERY_WIDTH)
+
     def spellings(self, queries: Tensor, language: Tensor, classes: Tensor) -> Tensor:
         """Context scores [b, n, options] for the candidates' classes, in each word's language [b, n]."""
         vectors: Tensor = self.class_vectors(language[..., None] * CONTEXT_CLASSES + classes)

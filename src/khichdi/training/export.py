@@ -23,7 +23,6 @@ from khichdi.networks.layers import (
     Norm,
 )
 from khichdi.networks.small import Size, SmallNetwork
-from khichdi.normalize.candidates import LANGUAGES
 from khichdi.training.graph import GraphWriter, array
 
 _GRAPHS = ("encoder", "arcs", "relations")
@@ -99,9 +98,7 @@ def export_network(network: SmallNetwork, folder: Path) -> None:
     arrays = {
         "features": np.round(table / scale).clip(-127, 127).astype(np.int8),
         "features.scale": np.array([scale]),
-        "classes": array(heads.class_vectors.weight)
-        .reshape(len(LANGUAGES), -1, QUERY_WIDTH)
-        .astype(np.float16),
+        "classes": array(heads.class_table()).astype(np.float16),
     }
     write_arrays(arrays, folder / "embeddings.safetensors")
 
