@@ -9,7 +9,6 @@ import torch
 
 from khichdi.models.features import Types
 from khichdi.models.folder import ModelFolder
-from khichdi.networks.adapted import END, PAD, START, pack
 from khichdi.networks.small import Size, SmallNetwork
 from khichdi.networks.speller import SpellerNetwork
 from khichdi.normalize.speller import INPUTS, OUTPUTS, Speller, encode
@@ -51,10 +50,9 @@ def test_the_integer_graphs_agree_with_pytorch_and_can_be_read_back(tmp_path):
             np.testing.assert_allclose(ours, theirs, atol=0.12)
 
 
-@pytest.mark.parametrize("layers", [1, 2])
-def test_the_spellers_graphs_agree_with_pytorch(tmp_path, layers):
+def test_the_spellers_graphs_agree_with_pytorch(tmp_path):
     torch.manual_seed(0)
-    network = SpellerNetwork("en", layers, 8, 12).eval()
+    network = SpellerNetwork("en", 8, 12).eval()
     network.output.bias.data[0] += 1.5
     export_speller(network, "en", tmp_path)
     (candidates,) = Speller(ModelFolder.write(tmp_path, []), "en").nbest(["tmrw2"], 4)
@@ -65,14 +63,6 @@ def test_the_spellers_graphs_agree_with_pytorch(tmp_path, layers):
         assert logits.softmax(2).gather(2, symbols[..., None]).prod().item() == pytest.approx(
             probability, rel=0.01
         )
-
-
-def test_views_are_packed_without_padding():
-    typed = torch.tensor([[[10, 11], [12, PAD]], [[13, PAD], [PAD, PAD]]])
-    standard = torch.tensor([[[20, PAD], [21, PAD]], [[PAD, PAD], [PAD, PAD]]])
-    ids, owners = pack((typed, standard))
-    assert ids.tolist() == [[START, 10, 11, 12, END, 20, 21, END], [START, 13, END, *[PAD] * 5]]
-    assert owners.tolist() == [[-1, 0, 0, 1, -1, 2, 3, -1], [-1, 0, *[-1] * 6]]
 
 
 def test_an_interrupted_run_resumes_where_it_stopped(tmp_path, monkeypatch):

@@ -19,7 +19,13 @@ try:
     import safetensors.torch
     import torch
 
-    from khichdi.networks.adapted import AdaptedNetwork, load_pretrained, merge_adapters, word_pieces
+    from khichdi.networks.adapted import (
+        AdaptedNetwork,
+        load_pretrained,
+        merge_adapters,
+        use_integers,
+        word_pieces,
+    )
     from khichdi.networks.device import best_device
 except ImportError as error:
     raise ModelError(
@@ -57,6 +63,7 @@ class AccurateStage(NetworkStage):
             raise ModelError(f"{encoder}: not the encoder that {folder.path} was trained on")
         self.network.load_state_dict(weights, strict=False)
         merge_adapters(self.network)
+        use_integers(pretrained, self._tokenizer)
         self._tokenizer_lock = threading.Lock()
 
     def score(self, batch: Batch, types: Types, type_of: Array) -> Scores:

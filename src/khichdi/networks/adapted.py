@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from khichdi.errors import ModelError
 from khichdi.models.runtime import Array
-from khichdi.networks.device import frozen_dtype
-from khichdi.networks.layers import Block, Heads, Labels, Norm
+from khichdi.networks.device import frozen_dtype, has_int8
+from khichdi.networks.integer import IntegerLinear
+from khichdi.networks.layers import Block, Heads, Labels, Norm, distances, padding_bias
 
 ENCODER = "FacebookAI/xlm-roberta-large"
 START, PAD, END, UNKNOWN = 0, 1, 2, 3
@@ -25,6 +26,10 @@ _RANK = 24
 # Below 1, so that one learning rate suits both the adapters and the new layers.
 _SCALE = 0.5
 _WIDTH = 256
+_TYPICAL_TEXT = (
+    "Yaar kal ka match kisne dekha? it ws amazing, but Rohit ne 2 catch chhod diye 😂 "
+    "यार कल का match किसने देखा? it was amazing, but Rohit ने 2 catch छोड़ दिए"
+)
 
 
 def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
@@ -34,14 +39,12 @@ def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
     # It would list the checkpoint's unused output layer as a warning.
     library_log.setLevel(logging.ERROR)
     try:
-        # On a CPU, the encoder's dropout and the fused attention kernel each add a quarter to training time.
+        # On a CPU, the encoder's dropout adds a quarter to training time.
         model = transformers.AutoModel.from_pretrained(
             name,
             dtype=frozen_dtype(device),
             add_pooling_layer=False,
             hidden_dropout_prob=0.0,
-            attention_probs_dropout_prob=0.0,
-            attn_implementation="eager" if device.type == "cpu" else None,
         )
         return model.to(device), transformers.AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError, SafetensorError) as error:
@@ -64,11 +67,10 @@ class LowRank(nn.Module):
         self.up = nn.Parameter(torch.zeros(_RANK, outputs, device=frozen.weight.device))
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = x.flatten(0, 1).to(self.frozen.weight.dtype)
-        changed = torch.addmm(
+        rows = x.to(self.frozen.weight.dtype)
+        return torch.addmm(
             self.frozen(rows), rows @ self.down.to(rows.dtype), self.up.to(rows.dtype), alpha=_SCALE
         )
-        return changed.view(*x.shape[:2], -1)
 
 
 def add_adapters(encoder: Any) -> None:
@@ -84,6 +86,20 @@ def merge_adapters(network: nn.Module) -> None:
         if isinstance(layer, LowRank):
             layer.frozen.weight += _SCALE * (layer.down @ layer.up).T
             network.set_submodule(name, layer.frozen)
+
+
+@torch.no_grad()
+def use_integers(encoder: Any, tokenizer: Any) -> None:
+    """Put the encoder's frozen layers in 8 bits, where that is faster. Merge any adapters first."""
+    if not has_int8(encoder.device):
+        return
+    layers = {name: m for name, m in encoder.encoder.named_modules() if isinstance(m, nn.Linear)}
+    samples: dict[nn.Module, Tensor] = {}
+    for layer in layers.values():
+        layer.register_forward_pre_hook(lambda module, inputs: samples.update({module: inputs[0]}))
+    last_states(encoder, torch.tensor([tokenizer(_TYPICAL_TEXT)["input_ids"]]))
+    for name, layer in layers.items():
+        encoder.encoder.set_submodule(name, IntegerLinear(layer, samples[layer]))
 
 
 def word_pieces(tokenizer: Any, words: Sequence[str]) -> Array:
@@ -115,15 +131,35 @@ def pack(views: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     return packed, torch.cat(owners)[order].masked_fill(packed == PAD, -1)
 
 
-def _read(encoder: Any, ids: Tensor) -> Tensor:
+def last_states(encoder: Any, ids: Tensor) -> Tensor:
+    """[b, length, width]. Unlike the encoder's own forward pass, this spends no products on padding."""
     # Past the encoder's last position, which only a very long sentence reaches, pieces share it.
     positions = torch.arange(ids.shape[1], device=ids.device) + PAD + 1
     positions = positions.clamp(max=encoder.config.max_position_embeddings - 1).expand_as(ids)
-    outputs = encoder(
-        ids, attention_mask=ids != PAD, position_ids=positions, token_type_ids=torch.zeros_like(ids)
-    )
-    states: Tensor = outputs.last_hidden_state
-    return states
+    real = ids != PAD
+    places = real.flatten().nonzero()[:, 0]
+
+    def padded(rows: Tensor) -> Tensor:
+        if len(rows) < ids.numel():
+            rows = rows.new_zeros(ids.numel(), rows.shape[1]).index_copy_(0, places, rows)
+        return rows.unflatten(0, ids.shape)
+
+    def unpadded(grid: Tensor) -> Tensor:
+        rows = grid.reshape(ids.numel(), -1)
+        return rows.index_select(0, places) if len(places) < len(rows) else rows
+
+    states = unpadded(encoder.embeddings(ids, position_ids=positions, token_type_ids=torch.zeros_like(ids)))
+    bias = padding_bias(real)[:, None].to(states.dtype)
+    for layer in encoder.encoder.layer:
+        attention = layer.attention.self
+        query, key, value = (
+            padded(linear(states)).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+            for linear in (attention.query, attention.key, attention.value)
+        )
+        weights = torch.add(bias, query @ key.mT, alpha=attention.scaling).softmax(dim=3)
+        states = layer.attention.output(unpadded((weights @ value).transpose(1, 2)), states)
+        states = layer.output(layer.intermediate(states), states)
+    return padded(states)
 
 
 class AdaptedNetwork(nn.Module):
@@ -144,7 +180,7 @@ class AdaptedNetwork(nn.Module):
         typed, standard = (view.masked_fill(~mask[..., None], PAD) for view in (typed, standard))
         same = (typed == standard).flatten(1).all(dim=1)[:, None, None]
         ids, owners = pack((typed, standard.masked_fill(same, PAD)))
-        pieces = _read(self.encoder, ids)
+        pieces = last_states(self.encoder, ids)
         shares = (owners[:, None, :] == torch.arange(2 * mask.shape[1], device=ids.device)[:, None]).to(
             pieces.dtype
         )
@@ -152,6 +188,6 @@ class AdaptedNetwork(nn.Module):
         words = torch.cat((first, torch.where(same, first, second)), dim=2).float()
         states: Tensor = self.project(self.dropout(words)) + self.styles(styles)[:, None]
         for block in self.blocks:
-            states = block(states, mask)
+            states = block(states, mask, distances(mask.shape[1], mask.device))
         normed: Tensor = self.norm(states)
         return normed

@@ -16,6 +16,11 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
+def has_int8(device: torch.device) -> bool:
+    """Whether 8-bit products are native here; without VNNI, their sums overflow."""
+    return device.type == "cpu" and bool(torch.cpu._is_vnni_supported())
+
+
 def autocast(device: torch.device, *, enabled: bool = True) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled and has_bfloat16(device))
 

@@ -5,7 +5,8 @@ into 8-bit integers, with no calibration and no dependence on the batch.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import add
 from typing import NamedTuple
 
 import torch
@@ -55,6 +56,13 @@ class Norm(nn.RMSNorm):
         return clip(super().forward(x.float()))
 
 
+class SentenceDropout(nn.Dropout):
+    """Drops the same features from every word of a sentence: on a CPU, random numbers are dear."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * super().forward(torch.ones_like(x[:, :1])) if self.training else x
+
+
 class Block(nn.Module):
     """A depthwise convolution, attention with a distance bias, and a feed-forward layer."""
 
@@ -75,16 +83,20 @@ class Block(nn.Module):
         self.attended = nn.Linear(attention_width, width)
         self.hidden = nn.Linear(width, 2 * width, bias=False)
         self.output = nn.Linear(2 * width, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = SentenceDropout(dropout)
 
-    def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # [b, n, width], [b, n]
-        x = x + clip(self.convolution((self.convolution_norm(x) * mask[..., None]).mT).mT)
+    def forward(self, x: Tensor, mask: Tensor, buckets: Tensor) -> Tensor:
+        """States [b, n, width], with their mask [b, n] and the `distances` for their length."""
+        # PyTorch's own depthwise convolution is slow to train on a CPU; shifted copies fuse when compiled.
+        around = functional.pad(self.convolution_norm(x) * mask[..., None], (0, 0, KERNEL // 2, KERNEL // 2))
+        taps = self.convolution.weight[:, 0].T.contiguous()
+        x = x + clip(reduce(add, (around[:, i : i + x.shape[1]] * taps[i] for i in range(KERNEL))))
         normed = self.attention_norm(x)
         query, key, value = (
             layer(normed).unflatten(2, (ATTENTION_HEADS, -1)).transpose(1, 2)
             for layer in (self.query, self.key, self.value)
         )
-        bias = (distances(x.shape[1], x.device) @ self.distance_bias.T).permute(2, 0, 1)
+        bias = (buckets @ self.distance_bias.T).permute(2, 0, 1)
         energies = query @ key.mT * query.shape[-1] ** -0.5 + bias + padding_bias(mask)[:, None]
         context = (energies.softmax(dim=-1) @ value).transpose(1, 2).flatten(2)
         x = x + self.dropout(self.attended(clip(context)))

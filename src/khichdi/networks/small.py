@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from khichdi.networks.layers import Block, Heads, Labels, Norm
+from khichdi.networks.layers import Block, Heads, Labels, Norm, distances
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,6 @@ class SmallNetwork(nn.Module):
         words = self.features(features.flatten(0, 1)).unflatten(0, mask.shape)
         states: Tensor = self.project(self.dropout(self.word_norm(words))).float()
         for block in self.blocks:
-            states = block(states, mask)
+            states = block(states, mask, distances(mask.shape[1], mask.device))
         normed: Tensor = self.norm(states)
         return normed

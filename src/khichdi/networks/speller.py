@@ -7,15 +7,11 @@ from khichdi.normalize.speller import INPUTS, OUTPUTS
 
 
 class SpellerNetwork(nn.Module):
-    def __init__(
-        self, language: str, encoder_layers: int = 1, encoder_width: int = 128, width: int = 192
-    ) -> None:
+    def __init__(self, language: str, encoder_width: int = 128, width: int = 192) -> None:
         super().__init__()
         letter_width = 32
         self.letters = nn.Embedding(len(INPUTS[language]), letter_width)
-        self.encoder = nn.GRU(
-            letter_width, encoder_width, encoder_layers, batch_first=True, bidirectional=True
-        )
+        self.encoder = nn.GRU(letter_width, encoder_width, batch_first=True, bidirectional=True)
         self.memory = nn.Linear(2 * encoder_width, width)
         self.start = nn.Linear(2 * encoder_width, width)
         self.symbols = nn.Embedding(len(OUTPUTS[language]), letter_width)
@@ -27,7 +23,7 @@ class SpellerNetwork(nn.Module):
         """Logits [words, steps, symbols] for letters [words, n] and each step's previous symbol."""
         encoded, final = self.encoder(self.letters(letters))
         memory = self.memory(encoded)
-        start = self.start(torch.cat(tuple(final[-2:]), dim=-1)).tanh()
+        start = self.start(torch.cat(tuple(final), dim=-1)).tanh()
         states, _ = self.decoder(self.symbols(previous), start[None])
         context = (states @ memory.mT).softmax(dim=-1) @ memory
         logits: Tensor = self.output(self.combine(torch.cat((states, context), dim=-1)).tanh())

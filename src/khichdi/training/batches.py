@@ -40,11 +40,11 @@ class Lexis:
             torch.from_numpy(array).to(device) for array in arrays
         )
         languages = [LANGUAGES.index(tag) if tag in LANGUAGES else NEITHER for tag in labels["lang"]]
-        self._language_of_tag = torch.tensor(languages or [NEITHER], device=device)
+        self.language_of_tag = torch.tensor(languages or [NEITHER], device=device)
 
     def language(self, sample: Sample) -> Tensor:
         """HINDI, ENGLISH or NEITHER for each word."""
-        return self._language_of_tag[sample.labels[:, :, LANG, 0]]
+        return self.language_of_tag[sample.labels[:, :, LANG, 0]]
 
 
 def chance(like: Tensor, probability: float | Tensor) -> Tensor:

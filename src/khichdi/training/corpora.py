@@ -1,6 +1,7 @@
 """The corpora that the shipped models learn from: labelled ones, and ones for the teacher to label."""
 
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -57,12 +58,12 @@ _RESPELLINGS = 12
 
 
 def curriculum(
-    batches: Batches, respeller: Respeller, effort: Effort, early: Shares, late: Shares, late_from: float
+    batches: Batches, respeller: Respeller, effort: Effort, phases: Mapping[float, Shares]
 ) -> Callable[[int], Sample]:
-    """Each step's respelled batch: the parts in their early shares, and then in their late ones."""
+    """Each step's respelled batch: `phases` has the parts' shares from each fraction of the run on."""
     rates = batches.per_corpus({name: part.respelled for name, part in PARTS.items()})
-    mixtures = [batches.mixture(shares, effort.batch) for shares in (early, late)]
-    return lambda step: respeller(next(mixtures[step >= late_from * effort.steps]), rates)
+    mixtures = [batches.mixture(shares, effort.batch) for shares in phases.values()]
+    return lambda step: respeller(next(mixtures[bisect(list(phases), step / effort.steps) - 1]), rates)
 
 
 def write_corpora(
@@ -112,8 +113,8 @@ def write_corpora(
     pools = (hinglish, spliced(*clauses, random) if all(clauses) else (), tweets, hindi)
     taught = [
         sentence
-        for pool, share in zip(pools, (0.72, 0.22, 0.05, 0.01), strict=True)
-        for sentence in _first_tokens(pool, int(0.8 * share * tokens))
+        for pool, share in zip(pools, (0.74, 0.19, 0.06, 0.01), strict=True)
+        for sentence in _first_tokens(pool, int(1.4 * share * tokens))
     ]
     random.shuffle(taught)
     write("taught", map(_unlabelled, taught))

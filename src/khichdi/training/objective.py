@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from khichdi.models.runtime import Array
 from khichdi.networks.device import autocast
 from khichdi.networks.layers import Heads
-from khichdi.training.batches import NEITHER, Batches, Lexis, Sample
+from khichdi.training.batches import HINDI, NEITHER, Batches, Lexis, Sample
 from khichdi.training.corpus import ANSWERS, CERTAIN, DEPREL, HEAD, LANG, UPOS, Corpus
 
 _IMPOSSIBLE = -1e4
@@ -21,8 +22,11 @@ class Objective:
     heads: Heads
     lexis: Lexis
 
-    def loss(self, sample: Sample) -> Tensor:
-        """Cross-entropy on each task's weighted answers, and on the norm where it is a candidate."""
+    def loss(self, sample: Sample, not_hindi: Tensor | None = None) -> Tensor:
+        """Cross-entropy on each task's weighted answers, and on the norm where it is a candidate.
+
+        `not_hindi` [b, n] marks words that may have any language tag but that one.
+        """
         states = self.encode(sample)
         logits = self.heads(states, sample.mask)
         relations = self._relations(states, sample.labels[:, :, HEAD, 0])
@@ -31,6 +35,9 @@ class Objective:
             scores[task].log_softmax(dim=2).gather(2, sample.labels[:, :, task]) for task in sorted(scores)
         ]
         likelihood = (torch.stack(answers, dim=2) * sample.weights).sum() / CERTAIN
+        if not_hindi is not None:
+            tags = logits.lang[not_hindi].log_softmax(dim=1)
+            likelihood += tags[:, self.lexis.language_of_tag != HINDI].logsumexp(dim=1).sum()
 
         spellings, _, right = self._spellings(sample, logits.queries)
         spelled = spellings.log_softmax(dim=2).masked_fill(~right, _IMPOSSIBLE).logsumexp(dim=2)
@@ -94,7 +101,8 @@ class Objective:
         return scores, options, right & ((sample.norms >= 0) & (language != NEITHER))[:, :, None]
 
 
-def unlabelled(corpus: Corpus, language: int = 0) -> Corpus:
+def unlabelled(corpus: Corpus, language: int | Array = 0) -> Corpus:
+    """The corpus with no labels, but a guess at its words' language tags."""
     labels = np.zeros_like(corpus.labels)
     labels[:, LANG, 0] = language
     return Corpus(

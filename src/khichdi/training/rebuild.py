@@ -7,31 +7,30 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
-import safetensors.torch
 import torch
 
 from khichdi.models.accurate import ADAPTERS
 from khichdi.models.features import Types
 from khichdi.models.folder import ModelFolder
-from khichdi.networks.adapted import ENCODER, merge_adapters
+from khichdi.networks.adapted import ENCODER
 from khichdi.networks.device import best_device
 from khichdi.networks.small import Size, SmallNetwork
 from khichdi.normalize.candidates import LANGUAGES, Candidates
 from khichdi.normalize.speller import Speller
 from khichdi.training import language_models
-from khichdi.training.batches import Batches, Lexis, Respeller
+from khichdi.training.batches import Batches, Lexis, Respeller, Shares
 from khichdi.training.conventions import doc_of, hold_out, read_treebank
 from khichdi.training.corpora import CHECKS, LABELS, PARTS, write_corpora
-from khichdi.training.corpus import Corpus, Respellings, Strings
-from khichdi.training.export import export_network
-from khichdi.training.loop import Effort, trained_weights
-from khichdi.training.objective import agreement, unlabelled
+from khichdi.training.corpus import LANG, Corpus, Respellings, Strings
+from khichdi.training.export import export_network, import_network
+from khichdi.training.loop import Effort
+from khichdi.training.objective import Objective, agreement, unlabelled
 from khichdi.training.release import LICENCE, release
 from khichdi.training.scorecard import scorecard
 from khichdi.training.sources import Sources
 from khichdi.training.spellers import export_speller, train_speller
 from khichdi.training.spellings import write_spellings
-from khichdi.training.student import distil, student_objective
+from khichdi.training.student import DRAFT_SHARES, TAUGHT_SHARES, fit_student, student_objective
 from khichdi.training.teacher import Teacher
 from khichdi.training.vocabulary import Vocabulary
 from khichdi.training.word_pairs import speller_pairs
@@ -49,22 +48,25 @@ class Recipe:
     encoder: str = ENCODER
     synthetic_pairs: int = 800_000
     corpus_tokens: int = 1_000_000
-    taught_shards: int = 21
     spellers: Mapping[str, Effort] = field(
         default_factory=lambda: {"hi": Effort(6000, 256), "en": Effort(1200, 256)}
     )
-    teacher: Effort = field(default=Effort(680, 280))
+    draft: Effort = field(default=Effort(6000, 2000))
+    teacher: Effort = field(default=Effort(1500, 280))
     student: Effort = field(default=Effort(9000, 2000))
     size: Size = field(default_factory=Size)
+    compiled: bool = True  # whether the student's blocks train through torch.compile
 
 
 QUICK = Recipe(
     synthetic_pairs=2000,
     corpus_tokens=2000,
     spellers=dict.fromkeys(LANGUAGES, Effort(20, 64)),
+    draft=Effort(10, 500),
     teacher=Effort(4, 100),
     student=Effort(20, 500),
     size=Size(table_rows=2000, word_width=32, width=32, attention_width=16, blocks=1),
+    compiled=False,
 )
 
 _DESCRIPTIONS = {
@@ -90,9 +92,10 @@ class Rebuild:
         self.steps: dict[str, Callable[[], None]] = {
             "vocabulary": self.count_words,
             "spellers": self.train_spellers,
-            "spellings": self.build_spellings,
             "language-models": lambda: language_models.build(self.sources, self.fast),
+            "spellings": self.build_spellings,
             "corpora": self.build_corpora,
+            "draft": self.train_draft,
             "teacher": self.train_teacher,
             "labels": self.label_text,
             "student": self.train_student,
@@ -127,33 +130,29 @@ class Rebuild:
         candidates = Candidates(self._fast_so_far())
         write_corpora(self.sources, self.vocabulary, candidates, self.recipe.corpus_tokens, self.work)
 
+    def train_draft(self) -> None:
+        network = SmallNetwork(LABELS, self.recipe.size)
+        self._fit_student("draft", network, self._parts(), DRAFT_SHARES, self.recipe.draft)
+
     def train_teacher(self) -> None:
-        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis)
-        batches = Batches({name: self._corpus(name) for name in PARTS}, self.device)
+        teacher = self._teacher(frozen=False)
+        batches = Batches(self._parts(), self.device)
         teacher.fit(batches, self.respeller, self.recipe.teacher, self.work / "teacher.pt")
-        weights = {name: weight.half() for name, weight in trained_weights(teacher.network).items()}
-        (self.accurate / ADAPTERS).write_bytes(safetensors.torch.save(weights))
         self._report("teacher", teacher.label)
 
     def label_text(self) -> None:
-        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis)
-        teacher.network.load_state_dict(safetensors.torch.load_file(self.accurate / ADAPTERS), strict=False)
-        merge_adapters(teacher.network)
-        shards = self._corpus("taught").shards(_SHARD_TOKENS)[: self.recipe.taught_shards]
+        teacher, draft = self._teacher(frozen=True), self._objective(self._exported_student())
+        shards = self._corpus("taught").shards(_SHARD_TOKENS)
         for number, shard in enumerate(shards):
             if not (path := self.work / f"labelled-{number:04}.npz").exists():
                 log.info("labelling %d/%d", number + 1, len(shards))
-                teacher.label(shard).save(path)
+                guessed = draft.label(shard, self.recipe.student.batch)
+                teacher.label(unlabelled(guessed, guessed.labels[:, LANG, 0])).save(path)
 
     def train_student(self) -> None:
-        network = SmallNetwork(LABELS, self.recipe.size).to(self.device)
-        types = Types(self.strings.texts(), Candidates(self._fast_so_far()))
-        objective = student_objective(network, types, self.lexis)
         taught = Corpus.join([Corpus.load(path) for path in sorted(self.work.glob("labelled-????.npz"))])
-        batches = Batches({name: self._corpus(name) for name in PARTS} | {"taught": taught}, self.device)
-        distil(network, objective, batches, self.respeller, self.recipe.student, self.work / "student.pt")
-        export_network(network, self.fast)
-        self._report("student", lambda corpus: objective.label(corpus, self.recipe.student.batch))
+        corpora = self._parts() | {"taught": taught}
+        self._fit_student("student", self._exported_student(), corpora, TAUGHT_SHARES, self.recipe.student)
 
     def release(self) -> None:
         """Calibrate on text that neither model was trained on, then score."""
@@ -200,6 +199,31 @@ class Rebuild:
 
     def _corpus(self, name: str) -> Corpus:
         return Corpus.load(self.work / f"{name}.npz")
+
+    def _parts(self) -> dict[str, Corpus]:
+        return {name: self._corpus(name) for name in PARTS}
+
+    def _teacher(self, *, frozen: bool) -> Teacher:
+        adapters = self.accurate / ADAPTERS
+        return Teacher(self.recipe.encoder, self.strings.texts(), self.lexis, adapters, frozen=frozen)
+
+    def _exported_student(self) -> SmallNetwork:
+        return import_network(self._fast_so_far(), LABELS).eval()
+
+    def _objective(self, network: SmallNetwork) -> Objective:
+        types = Types(self.strings.texts(), Candidates(self._fast_so_far()))
+        return student_objective(network.to(self.device), types, self.lexis)
+
+    def _fit_student(
+        self, name: str, network: SmallNetwork, corpora: dict[str, Corpus], shares: Shares, effort: Effort
+    ) -> None:
+        objective, batches = self._objective(network), Batches(corpora, self.device)
+        if self.recipe.compiled:
+            for block in network.blocks:
+                block.compile(dynamic=True)
+        fit_student(network, objective, batches, self.respeller, shares, effort, self.work / f"{name}.pt")
+        export_network(network, self.fast)
+        self._report(name, lambda corpus: objective.label(corpus, effort.batch))
 
     def _report(self, model: str, label: Callable[[Corpus], Corpus]) -> None:
         for name in CHECKS:

@@ -60,9 +60,8 @@ def export_speller(network: SpellerNetwork, language: str, folder: Path) -> None
     graph = GraphWriter()
     letters = graph.op("Transpose", graph.input("letters", np.int64, 2))
     encoded = graph.op("Gather", graph.halved(array(network.letters.weight)), letters)
-    for depth in range(network.encoder.num_layers):
-        encoded, final = _gru(graph, network.encoder, encoded, depth=depth)
-        encoded = graph.op("Reshape", graph.op("Transpose", encoded, perm=[0, 2, 1, 3]), [0, 0, -1])
+    encoded, final = _gru(graph, network.encoder, encoded)
+    encoded = graph.op("Reshape", graph.op("Transpose", encoded, perm=[0, 2, 1, 3]), [0, 0, -1])
     memory = _linear(graph, network.memory, graph.op("Transpose", encoded, perm=[1, 0, 2]))
     final = graph.op("Reshape", graph.op("Transpose", final, perm=[1, 0, 2]), [0, -1])
     start = graph.op("Tanh", _linear(graph, network.start, final))
@@ -87,12 +86,12 @@ def _linear(graph: GraphWriter, layer: nn.Linear, inputs: str) -> str:
     return graph.op("Add", graph.op("MatMul", inputs, graph.halved(array(layer.weight).T)), array(layer.bias))
 
 
-def _gru(graph: GraphWriter, layer: nn.GRU, inputs: str, initial: str = "", depth: int = 0) -> list[str]:
+def _gru(graph: GraphWriter, layer: nn.GRU, inputs: str, initial: str = "") -> list[str]:
     """The states at every step, and the final states."""
 
     def stacked(name: str) -> Array:
         suffixes = ("", "_reverse") if layer.bidirectional else ("",)
-        gates = [np.split(array(getattr(layer, f"{name}_l{depth}{suffix}")), 3) for suffix in suffixes]
+        gates = [np.split(array(getattr(layer, f"{name}_l0{suffix}")), 3) for suffix in suffixes]
         return np.stack([np.concatenate((update, reset, new)) for reset, update, new in gates])
 
     weights = graph.halved(stacked("weight_ih")), graph.halved(stacked("weight_hh"))

@@ -10,10 +10,14 @@ import numpy as np
 
 from khichdi.doc import Candidate
 from khichdi.models.runtime import pack_strings, write_arrays
-from khichdi.normalize.candidates import OPTIONS, STRETCHED
+from khichdi.normalize.candidates import OPTIONS, STRETCHED, key_of
+from khichdi.normalize.ngram import TrigramModel
 from khichdi.normalize.ranking import Ranker, headword_bits, is_respelling, normalised
+from khichdi.normalize.sentence import MODEL_FILE
 from khichdi.normalize.speller import Speller, can_spell
+from khichdi.training.language_models import read_text
 from khichdi.training.noise import romanise
+from khichdi.training.readings import Contexts, SoundAlikes
 from khichdi.training.sources import Sources
 from khichdi.training.vocabulary import Vocabulary, spelling_class
 from khichdi.training.word_pairs import Attested, attested_norms, listed_pairs, respelled_chat
@@ -28,26 +32,36 @@ _CHAT_TOKEN_WEIGHT = 0.3
 # An attested word this many times rarer than a rival reading counts for less.
 _RAREST_TRUSTED = 60
 _COMMON_HINDI_WORDS = 20_000
+# With fewer, contexts could not tell a sound-alike from the right word.
+_ENOUGH_USES = 8
+_PROVEN_SOUND_ALIKE = 0.2
 _STRETCHED_NUMERALS = [tens + units for tens in ("", "x", "xx", "xxx") for units in ("iii", "viii")]
 
 
 def write_spellings(sources: Sources, vocabulary: Vocabulary, speller: Speller, folder: Path) -> None:
+    """The folder must have the Hindi trigram model already."""
     language = speller.language
     side = int(language == "hi")
     headwords = {
         row[side] for role in ("lexicon-en-hi", "word-pairs")[: side + 1] for row in sources.rows(role)
     }
     headwords |= {row[1 - side] for row in sources.rows("lexicon-hi-en")}
-    counts, build = (
-        (vocabulary.hindi, _hindi_table) if language == "hi" else (vocabulary.english, _english_table)
-    )
+    counts = vocabulary.hindi if language == "hi" else vocabulary.english
     ranker = Ranker(language, counts, headword_bits(headwords, language).tobytes())
-    _write_table(
-        build(sources, vocabulary, speller, ranker), ranker, folder / f"{language}.spellings.safetensors"
-    )
+    if language == "hi":
+        trigrams = TrigramModel.from_bytes((folder / MODEL_FILE.format("hi")).read_bytes())
+        table = _hindi_table(
+            sources, vocabulary, _hindi_guesses(sources, vocabulary, speller, ranker, trigrams)
+        )
+    else:
+        table = _english_table(sources, vocabulary, speller, ranker)
+    _write_table(table, ranker, folder / f"{language}.spellings.safetensors")
 
 
-def _hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller, ranker: Ranker) -> Table:
+def _hindi_guesses(
+    sources: Sources, vocabulary: Vocabulary, speller: Speller, ranker: Ranker, trigrams: TrigramModel
+) -> Table:
+    """Each form's readings, by its letters and by its uses in unlabelled text."""
     listed = defaultdict(list)
     for form, word in listed_pairs(sources):
         if word in vocabulary.hindi:
@@ -60,13 +74,38 @@ def _hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller, ran
         for form in dict.fromkeys([*vocabulary.hinglish, *listed, *likely])
         if can_spell(form, "hi") and not STRETCHED.search(form)
     ]
-    table = {}
+    by_letters = {}
     for form, spelled in zip(forms, _search(speller, forms), strict=True):
-        scores = dict(spelled)
+        scores = by_letters[form] = dict(spelled)
         for word in listed.get(form, ()):
             scores[word] = scores.get(word, 0) + _LISTED_PAIR_SCORE
-        table[form] = ranker.weigh(form, map(Candidate._make, scores.items()))
 
+    def weigh(form: str, scores: dict[str, float]) -> dict[str, float]:
+        return ranker.weigh(form, map(Candidate._make, scores.items()))
+
+    table = {form: weigh(form, scores) for form, scores in by_letters.items()}
+    # The contexts of a form that is mostly English say nothing about its Hindi.
+    likeliest = {
+        form: next(iter(guess))
+        for form, guess in table.items()
+        if guess and vocabulary.english_share(form) < 0.6
+    }
+    lines = (list(map(key_of, forms)) for forms in read_text(sources, "hinglish"))
+    contexts = Contexts(lines, likeliest, vocabulary, trigrams)
+    sound_alikes = SoundAlikes(vocabulary)
+    for form in likeliest.keys() & vocabulary.hinglish.keys():
+        alike = sound_alikes(form) if vocabulary.hinglish[form] >= _ENOUGH_USES else {}
+        scores = by_letters[form]
+        widened = scores | {word: score + scores.get(word, 0) for word, score in alike.items()}
+        readings = contexts.reweigh(form, weigh(form, widened))
+        table[form] = normalised(
+            {word: p for word, p in readings.items() if word in scores or p >= _PROVEN_SOUND_ALIKE}
+        )
+    return table
+
+
+def _hindi_table(sources: Sources, vocabulary: Vocabulary, table: Table) -> Table:
+    """The guesses, blended with what annotators wrote."""
     # The treebank leaves merged words whole.
     phrases = {word.replace(" ", ""): word for word in vocabulary.hindi if " " in word}
     attested = _weights(attested_norms(sources, "hi"), lambda form, word, count: phrases.get(word, word))
@@ -82,6 +121,7 @@ def _hindi_table(sources: Sources, vocabulary: Vocabulary, speller: Speller, ran
     table = {
         form: _blend(attested[form], guess, "hi", vocabulary.hindi) for form, guess in table.items() if guess
     }
+    common = list(vocabulary.hindi)[:_COMMON_HINDI_WORDS]
     return table | {word: {word: 1.0} for word in common if " " not in word}
 
 

@@ -7,20 +7,19 @@ from torch import Tensor
 
 from khichdi.models.features import IDENTITY_COLUMNS, SHAPE_COLUMN, Shape, Types
 from khichdi.networks.small import SmallNetwork
-from khichdi.training.batches import Batches, Lexis, Respeller, Sample, chance
+from khichdi.training.batches import Batches, Lexis, Respeller, Sample, Shares, chance
 from khichdi.training.corpora import curriculum
 from khichdi.training.loop import Effort, Schedule, train
 from khichdi.training.objective import Objective
 
-_EARLY_SHARES = {
+DRAFT_SHARES = {
     **{"hiencs": 0.03, "hiencs-decorated": 0.006, "hdtb-hinglish": 0.32, "hindi-as-hinglish": 0.2},
     **{"hdtb": 0.12, "ewt": 0.26, "tweebank": 0.03, "lexnorm": 0.03},
 }
-_LATE_SHARES = {
+TAUGHT_SHARES = {
     **{"taught": 0.55, "hiencs": 0.05, "hiencs-decorated": 0.01, "hdtb-hinglish": 0.11},
     **{"hindi-as-hinglish": 0.16, "hdtb": 0.07, "ewt": 0.14, "tweebank": 0.015, "lexnorm": 0.02},
 }
-_LATE_FROM = 0.45
 
 
 def student_objective(network: SmallNetwork, types: Types, lexis: Lexis) -> Objective:
@@ -45,21 +44,24 @@ def student_objective(network: SmallNetwork, types: Types, lexis: Lexis) -> Obje
     return Objective(encode, network.heads, lexis)
 
 
-def distil(
+def fit_student(
     network: SmallNetwork,
     objective: Objective,
     batches: Batches,
     respeller: Respeller,
+    shares: Shares,
     effort: Effort,
     checkpoint: Path,
 ) -> None:
-    samples = curriculum(batches, respeller, effort, _EARLY_SHARES, _LATE_SHARES, _LATE_FROM)
+    samples = curriculum(batches, respeller, effort, {0.0: shares})
+    taught, lexnorm = (batches.per_corpus({name: 1}).bool() for name in ("taught", "lexnorm"))
 
     def loss_at(step: int) -> Tensor:
         sample = samples(step)
         # The teacher's norms are good enough to respell by, but would teach the student to ignore context.
-        guessed = sample.corpora[:, None] == batches.names.index("taught")
-        return objective.loss(sample._replace(norms=sample.norms.masked_fill(guessed, -1)))
+        norms = sample.norms.masked_fill(taught[sample.corpora, None], -1)
+        # LexNorm's tweets have no tags, but they show slang and other languages that are not Hindi.
+        return objective.loss(sample._replace(norms=norms), lexnorm[sample.corpora, None] & sample.mask)
 
     schedule = Schedule(effort.steps, rate=3e-3, warmup=0.03, weight_decay=0.05)
     train(network, loss_at, schedule, checkpoint=checkpoint, hidden_matrices=network.hidden_matrices())

@@ -2,14 +2,23 @@
 
 from pathlib import Path
 
+import safetensors.torch
 import torch
 from torch import Tensor
 
-from khichdi.networks.adapted import PAD, STYLES, AdaptedNetwork, load_pretrained, word_pieces
+from khichdi.networks.adapted import (
+    PAD,
+    STYLES,
+    AdaptedNetwork,
+    load_pretrained,
+    merge_adapters,
+    use_integers,
+    word_pieces,
+)
 from khichdi.training.batches import ENGLISH, HINDI, NEITHER, Batches, Lexis, Respeller, Sample, chance
 from khichdi.training.corpora import LABELS, PARTS, curriculum
 from khichdi.training.corpus import Corpus
-from khichdi.training.loop import Effort, Schedule, train
+from khichdi.training.loop import Effort, Schedule, train, trained_weights
 from khichdi.training.objective import Objective
 
 _EARLY_SHARES = {
@@ -17,16 +26,23 @@ _EARLY_SHARES = {
     **{"ewt": 0.14, "tweebank": 0.05, "lexnorm": 0.03},
 }
 _LATE_SHARES = {**_EARLY_SHARES, "hiencs": 1.5, "hiencs-decorated": 0.15}
-_LATE_FROM = 0.6
-_LABELLING_TOKENS = 1000
+# A batch's activations then stay in the processor's cache.
+_LABELLING_TOKENS = 160
 
 
 class Teacher:
     """The adapted network, beside the pieces of every string in the corpora."""
 
-    def __init__(self, encoder: str, texts: list[str], lexis: Lexis) -> None:
+    def __init__(self, encoder: str, texts: list[str], lexis: Lexis, adapters: Path, *, frozen: bool) -> None:
+        """It starts from the `adapters` if they exist. A `frozen` teacher labels faster, and cannot learn."""
         pretrained, tokenizer = load_pretrained(encoder, lexis.device)
         self.network = AdaptedNetwork(pretrained, LABELS).to(lexis.device).eval()
+        if adapters.exists():
+            self.network.load_state_dict(safetensors.torch.load_file(adapters), strict=False)
+        if frozen:
+            merge_adapters(self.network)
+        use_integers(pretrained, tokenizer)
+        self.adapters = adapters
         self.lexis = lexis
         self.mask_piece: int = tokenizer.mask_token_id
         self.pieces = torch.from_numpy(word_pieces(tokenizer, texts)).to(lexis.device)
@@ -61,11 +77,13 @@ class Teacher:
     def fit(self, batches: Batches, respeller: Respeller, effort: Effort, checkpoint: Path) -> None:
         styles = batches.per_corpus({name: STYLES.index(part.style) for name, part in PARTS.items()})
         objective = self._objective(styles)
-        samples = curriculum(batches, respeller, effort, _EARLY_SHARES, _LATE_SHARES, _LATE_FROM)
-        schedule = Schedule(effort.steps, rate=1.2e-3)
+        samples = curriculum(batches, respeller, effort, {0.0: _EARLY_SHARES, 0.6: _LATE_SHARES})
+        schedule = Schedule(effort.steps, rate=8e-4)
         train(self.network, lambda step: objective.loss(samples(step)), schedule, checkpoint=checkpoint)
+        weights = {name: weight.half() for name, weight in trained_weights(self.network).items()}
+        self.adapters.write_bytes(safetensors.torch.save(weights))
 
     def label(self, corpus: Corpus) -> Corpus:
-        """Label text in the conventions of HIENCS. It is read only as typed, which is twice as fast."""
+        """Label text in the conventions of HIENCS. Its guessed language tags make the second view."""
         style = torch.tensor([STYLES.index("hiencs")], device=self.lexis.device)
         return self._objective(style).label(corpus, _LABELLING_TOKENS)
