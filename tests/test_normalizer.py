@@ -25,6 +25,8 @@ def norms(nlp, text):
         ("it was gr8 bcz we won", {"gr8": "great", "bcz": "because"}),
         ("i dnt know why", {"i": "i", "dnt": "don't"}),
         ("Plz call me, the food was soooo goooood", {"Plz": "Please", "soooo": "so", "goooood": "good"}),
+        ("I SAW UR MESSAGE AND I WASNT HAPPY", {"UR": "YOUR", "WASNT": "WASN'T"}),
+        ("Ur phone is ringing", {"Ur": "Your"}),
     ],
 )
 def test_repairs(nlp, text, expected):
@@ -37,6 +39,8 @@ def test_repairs(nlp, text, expected):
         "My favourite programme is on at the sports centre, I realise.",
         "The Shiite scholar read chapter XIII of the zeugma treatise.",
         "The CPI report is on the USB stick, said the Sunni leader.",
+        "PLEASE BRING THE USB STICK",
+        "Take vitamin B and an aspirin at gate N tomorrow.",
         "She covers the camps well and is never ill.",
         "Send 1,200 to @ravi_k at https://example.org/u?x=gr8 #plz",
         "मैं ठीक हूं, ਠੀਕ, ٹھیک",
@@ -52,6 +56,17 @@ def test_what_needs_no_repair_stays(nlp, text):
 )
 def test_a_repair_takes_the_case_of_its_token(word, form, expected):
     assert recase(word, form) == expected
+
+
+def test_capitals_in_one_text_say_nothing_about_the_next(nlp):
+    texts = [
+        "WE ARE HERE",
+        "N is the next letter after M",
+        "UR stands for unreserved",
+        "the gate is N",
+        "GO NOW",
+    ]
+    assert list(nlp.pipe(texts)) == [nlp(text) for text in texts]
 
 
 @pytest.mark.parametrize("decoding", DECODINGS)

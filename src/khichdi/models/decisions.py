@@ -16,7 +16,7 @@ from khichdi.stage import Batch, Field
 ROOT = "root"
 # Synthetic spellings stray further from their words than real ones, so training overrates context.
 _CONTEXT_WEIGHT = 0.7
-_SURE_REPAIR = math.log(0.9)
+_SURE_REPAIR, _LIKELY_REPAIR = math.log(0.9), math.log(0.5)
 _DECISIVE = np.float32(1e4)
 _POSSIBLE_LANGUAGES = {
     Shape.UNIVERSAL: {"univ"},
@@ -97,9 +97,8 @@ class Decisions:
                 probabilities[tokens] = 1 - probabilities[tokens]
             else:
                 changed = words != np.array(types.keys, object)[type_of[tokens]]
-                # Names and acronyms look like typos (USB, Sunni), so a capital asks for more evidence.
-                capitalised = types.shapes[type_of[tokens]] != Shape.LOWER
-                changed &= ~capitalised | (options.priors[places, choices] > _SURE_REPAIR)
+                needed = _evidence_for_repair(types.shapes[type_of], batch.bounds)
+                changed &= options.priors[places, choices] > needed[tokens]
                 norms[tokens[changed]] = list(map(recase, words[changed], forms[tokens[changed]]))
             probabilities[undecided] /= np.exp(totals - totals.max(axis=1, keepdims=True)).sum(axis=1)
         self._fill(batch, "norm", norms.tolist(), probabilities, ~roman)
@@ -146,6 +145,20 @@ class Decisions:
             if known is not None:
                 confidence[[given is not None for given in known]] = 1
             batch.confidence[field] = confidence.round(4).tolist()
+
+
+def _evidence_for_repair(shapes: Array, bounds: Sequence[int]) -> Array:
+    """The log-prior that each token's repair must pass.
+
+    Names and acronyms look like typos (USB, Sunni), so a capital asks for more: most of all where neither
+    the start of a sentence nor shouting explains it.
+    """
+    first = np.zeros(len(shapes) + 1, bool)
+    first[list(bounds)] = True
+    upper = shapes == Shape.UPPER
+    after_upper = upper & np.roll(upper, 1) & ~first[:-1]
+    explained = after_upper | np.roll(after_upper, -1) | (first[:-1] & (shapes == Shape.TITLE))
+    return np.where(shapes == Shape.LOWER, -np.inf, np.where(explained, _LIKELY_REPAIR, _SURE_REPAIR))
 
 
 def logit(probabilities: Array) -> Array:
