@@ -142,7 +142,7 @@ def last_states(encoder: Any, ids: Tensor) -> Tensor:
     def padded(rows: Tensor) -> Tensor:
         if len(rows) < ids.numel():
             rows = rows.new_zeros(ids.numel(), rows.shape[1]).index_copy_(0, places, rows)
-        return rows.unflatten(0, ids.shape)
+        return rows.view(*ids.shape, -1)
 
     def unpadded(grid: Tensor) -> Tensor:
         rows = grid.reshape(ids.numel(), -1)
@@ -153,7 +153,7 @@ def last_states(encoder: Any, ids: Tensor) -> Tensor:
     for layer in encoder.encoder.layer:
         attention = layer.attention.self
         query, key, value = (
-            padded(linear(states)).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+            padded(linear(states)).view(*ids.shape, attention.num_attention_heads, -1).transpose(1, 2)
             for linear in (attention.query, attention.key, attention.value)
         )
         weights = torch.add(bias, query @ key.mT, alpha=attention.scaling).softmax(dim=3)

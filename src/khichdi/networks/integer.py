@@ -46,7 +46,7 @@ class IntegerLinear(nn.Module):
         return _Matrix(self.weight.T)
 
     def forward(self, rows: Tensor) -> Tensor:
-        result: Tensor = _Product.apply(rows, self)
+        result: Tensor = _Product.apply(rows, self)  # type: ignore[no-untyped-call]
         return result
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+import safetensors.torch
 import torch
 
 from khichdi.models.accurate import ADAPTERS
@@ -52,7 +53,7 @@ class Recipe:
         default_factory=lambda: {"hi": Effort(6000, 256), "en": Effort(1200, 256)}
     )
     draft: Effort = field(default=Effort(6000, 2000))
-    teacher: Effort = field(default=Effort(1500, 280))
+    teacher_rounds: tuple[Effort, ...] = (Effort(680, 280), Effort(1500, 280))
     student: Effort = field(default=Effort(9000, 2000))
     size: Size = field(default_factory=Size)
     compiled: bool = True  # whether the student's blocks train through torch.compile
@@ -63,7 +64,7 @@ QUICK = Recipe(
     corpus_tokens=2000,
     spellers=dict.fromkeys(LANGUAGES, Effort(20, 64)),
     draft=Effort(10, 500),
-    teacher=Effort(4, 100),
+    teacher_rounds=(Effort(2, 100), Effort(2, 100)),
     student=Effort(20, 500),
     size=Size(table_rows=2000, word_width=32, width=32, attention_width=16, blocks=1),
     compiled=False,
@@ -135,19 +136,25 @@ class Rebuild:
         self._fit_student("draft", network, self._parts(), DRAFT_SHARES, self.recipe.draft)
 
     def train_teacher(self) -> None:
-        teacher = self._teacher(frozen=False)
+        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis)
         batches = Batches(self._parts(), self.device)
-        teacher.fit(batches, self.respeller, self.recipe.teacher, self.work / "teacher.pt")
-        self._report("teacher", teacher.label)
+        weights = teacher.fit(batches, self.respeller, self.recipe.teacher_rounds, self.work)
+        (self.accurate / ADAPTERS).write_bytes(safetensors.torch.save(weights))
 
     def label_text(self) -> None:
-        teacher, draft = self._teacher(frozen=True), self._objective(self._exported_student())
+        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis, self.accurate / ADAPTERS)
+        draft = self._objective(self._exported_student())
+
+        def label(corpus: Corpus) -> Corpus:
+            guessed = draft.label(corpus, self.recipe.student.batch)
+            return teacher.label(unlabelled(corpus, guessed.labels[:, LANG, 0]))
+
+        self._report("teacher", label)
         shards = self._corpus("taught").shards(_SHARD_TOKENS)
         for number, shard in enumerate(shards):
             if not (path := self.work / f"labelled-{number:04}.npz").exists():
                 log.info("labelling %d/%d", number + 1, len(shards))
-                guessed = draft.label(shard, self.recipe.student.batch)
-                teacher.label(unlabelled(guessed, guessed.labels[:, LANG, 0])).save(path)
+                label(shard).save(path)
 
     def train_student(self) -> None:
         taught = Corpus.join([Corpus.load(path) for path in sorted(self.work.glob("labelled-????.npz"))])
@@ -202,10 +209,6 @@ class Rebuild:
 
     def _parts(self) -> dict[str, Corpus]:
         return {name: self._corpus(name) for name in PARTS}
-
-    def _teacher(self, *, frozen: bool) -> Teacher:
-        adapters = self.accurate / ADAPTERS
-        return Teacher(self.recipe.encoder, self.strings.texts(), self.lexis, adapters, frozen=frozen)
 
     def _exported_student(self) -> SmallNetwork:
         return import_network(self._fast_so_far(), LABELS).eval()

@@ -18,7 +18,7 @@ DRAFT_SHARES = {
 }
 TAUGHT_SHARES = {
     **{"taught": 0.55, "hiencs": 0.05, "hiencs-decorated": 0.01, "hdtb-hinglish": 0.11},
-    **{"hindi-as-hinglish": 0.16, "hdtb": 0.07, "ewt": 0.14, "tweebank": 0.015, "lexnorm": 0.02},
+    **{"hindi-as-hinglish": 0.16, "hdtb": 0.07, "ewt": 0.14, "tweebank": 0.015, "lexnorm": 0.03},
 }
 
 

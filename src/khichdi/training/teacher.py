@@ -1,5 +1,6 @@
 """Training the accurate model, which then labels text for the fast one."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import safetensors.torch
@@ -33,16 +34,14 @@ _LABELLING_TOKENS = 160
 class Teacher:
     """The adapted network, beside the pieces of every string in the corpora."""
 
-    def __init__(self, encoder: str, texts: list[str], lexis: Lexis, adapters: Path, *, frozen: bool) -> None:
-        """It starts from the `adapters` if they exist. A `frozen` teacher labels faster, and cannot learn."""
+    def __init__(self, encoder: str, texts: list[str], lexis: Lexis, adapters: Path | None = None) -> None:
+        """With trained `adapters` it is for labelling, and can learn no more."""
         pretrained, tokenizer = load_pretrained(encoder, lexis.device)
         self.network = AdaptedNetwork(pretrained, LABELS).to(lexis.device).eval()
-        if adapters.exists():
+        if adapters:
             self.network.load_state_dict(safetensors.torch.load_file(adapters), strict=False)
-        if frozen:
             merge_adapters(self.network)
         use_integers(pretrained, tokenizer)
-        self.adapters = adapters
         self.lexis = lexis
         self.mask_piece: int = tokenizer.mask_token_id
         self.pieces = torch.from_numpy(word_pieces(tokenizer, texts)).to(lexis.device)
@@ -74,14 +73,22 @@ class Teacher:
 
         return Objective(encode, network.heads, self.lexis)
 
-    def fit(self, batches: Batches, respeller: Respeller, effort: Effort, checkpoint: Path) -> None:
+    def fit(
+        self, batches: Batches, respeller: Respeller, rounds: Sequence[Effort], checkpoints: Path
+    ) -> dict[str, Tensor]:
+        """Train round after round. The mean of their final weights is returned, as it beats any one."""
         styles = batches.per_corpus({name: STYLES.index(part.style) for name, part in PARTS.items()})
         objective = self._objective(styles)
-        samples = curriculum(batches, respeller, effort, {0.0: _EARLY_SHARES, 0.6: _LATE_SHARES})
-        schedule = Schedule(effort.steps, rate=8e-4)
-        train(self.network, lambda step: objective.loss(samples(step)), schedule, checkpoint=checkpoint)
-        weights = {name: weight.half() for name, weight in trained_weights(self.network).items()}
-        self.adapters.write_bytes(safetensors.torch.save(weights))
+
+        def run(number: int, effort: Effort) -> dict[str, Tensor]:
+            samples = curriculum(batches, respeller, effort, {0.0: _EARLY_SHARES, 0.6: _LATE_SHARES})
+            schedule = Schedule(effort.steps, rate=8e-4 if number else 1.2e-3)
+            checkpoint = checkpoints / f"teacher-{number}.pt"
+            train(self.network, lambda step: objective.loss(samples(step)), schedule, checkpoint=checkpoint)
+            return trained_weights(self.network)
+
+        ends = [run(number, effort) for number, effort in enumerate(rounds)]
+        return {name: torch.stack([end[name] for end in ends]).mean(dim=0).half() for name in ends[0]}
 
     def label(self, corpus: Corpus) -> Corpus:
         """Label text in the conventions of HIENCS. Its guessed language tags make the second view."""
