@@ -9,21 +9,25 @@ import torch
 
 from khichdi.models.features import Types
 from khichdi.models.folder import ModelFolder
+from khichdi.networks.layers import Heads
 from khichdi.networks.small import Size, SmallNetwork
 from khichdi.networks.speller import SpellerNetwork
 from khichdi.normalize.speller import INPUTS, OUTPUTS, Speller, encode
 from khichdi.stage import Batch
-from khichdi.training.batches import Batches
+from khichdi.training.batches import Batches, Lexis, Respeller
 from khichdi.training.calibration import fit_logistic
 from khichdi.training.conventions import Word, read_treebank
 from khichdi.training.corpora import LABELS
-from khichdi.training.corpus import Corpus, Numbering
+from khichdi.training.corpus import Corpus, Numbering, Respellings, Strings
 from khichdi.training.export import export_network, import_network
 from khichdi.training.loop import Schedule, train
 from khichdi.training.noise import add_noise, romanise
+from khichdi.training.objective import Objective
 from khichdi.training.sources import Source, Sources
 from khichdi.training.spellers import export_speller
 from khichdi.training.vocabulary import spelling_class
+
+CPU = torch.device("cpu")
 
 
 def test_the_integer_graphs_agree_with_pytorch_and_can_be_read_back(tmp_path):
@@ -93,7 +97,7 @@ def test_each_corpus_gives_its_share_of_the_tokens():
         name: Corpus.of([[Word(name)] * length] * count, numbering, LABELS)
         for name, length, count in (("short", 4, 3), ("long", 30, 50), ("unused", 4, 9))
     }
-    batches = Batches(corpora, torch.device("cpu"))
+    batches = Batches(corpora, CPU)
     samples = islice(batches.mixture({"short": 0.75, "long": 0.25}, 180), 600)
     drawn = torch.cat([sample.forms[sample.mask] for sample in samples])
     assert (drawn.bincount(minlength=3) / len(drawn)).tolist() == pytest.approx([0.75, 0.25, 0], abs=0.05)
@@ -151,3 +155,39 @@ def test_spelling_classes_join_variants_and_nothing_else():
         assert spelling_class(first) == spelling_class(second)
     for first, second in [("है", "हैं"), ("की", "कि"), ("में", "मैं"), ("कहा", "कहाँ")]:
         assert spelling_class(first) != spelling_class(second)
+
+
+def labelled_batch(corpora, numbering):
+    """One batch of every sentence, which must be equally long, and its strings."""
+    corpora = {name: Corpus.of(trees, numbering, LABELS) for name, trees in corpora.items()}
+    (sample,) = Batches(corpora, CPU).in_order(10_000)
+    return sample, Lexis(Strings.of(numbering, None), LABELS, CPU)
+
+
+def test_a_guessed_norm_is_learned_only_from_a_new_spelling():
+    torch.manual_seed(0)
+    numbering = Numbering()
+    trees = [[Word("kaam", "hi", "काम")]] * 200
+    respellings = Respellings(np.array([numbering["काम"]]), np.array([[numbering["kam"]]], np.int32))
+    sample, lexis = labelled_batch({"gold": trees, "guessed": trees}, numbering)
+    sample = Respeller(respellings, lexis)(sample, torch.tensor([0.5, 0.5]), torch.tensor([False, True]))
+    found = set(
+        zip(*(x.flatten().tolist() for x in (sample.corpora, sample.forms, sample.norms)), strict=True)
+    )
+    kaam, kam, norm = (numbering[word] for word in ("kaam", "kam", "काम"))
+    assert {row for row in found if row[1] != norm} == {
+        (0, kaam, norm),
+        (0, kam, norm),
+        (1, kaam, -1),
+        (1, kam, norm),
+    }
+
+
+def test_a_word_that_is_not_hindi_may_have_any_other_tag():
+    torch.manual_seed(0)
+    sample, lexis = labelled_batch({"tweets": [[Word("salamat"), Word("po")]]}, Numbering())
+    heads, states = Heads(8, LABELS), torch.randn(1, 2, 8)
+    objective = Objective(lambda _: states, heads, lexis)
+    hindi = heads.lang(states).softmax(dim=2)[0, 0, LABELS["lang"].index("hi")]
+    assert objective.loss(sample) == 0
+    torch.testing.assert_close(objective.loss(sample, torch.tensor([[True, False]])), -(1 - hindi).log() / 2)

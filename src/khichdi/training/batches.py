@@ -124,8 +124,12 @@ class Respeller:
         self._rows = torch.full((len(lexis.keys) + 1,), -1, device=lexis.device)
         self._rows[torch.from_numpy(respellings.words)] = torch.arange(len(self._forms), device=lexis.device)
 
-    def __call__(self, sample: Sample, rates: Tensor) -> Sample:
-        """`rates` is the share of Hindi words to respell in each corpus; English gets a third of it."""
+    def __call__(self, sample: Sample, rates: Tensor, guessed: Tensor) -> Sample:
+        """`rates` is the share of Hindi words to respell in each corpus; English gets a third of it.
+
+        Where a corpus's norms are `guessed`, only respelled words keep theirs. A guess rests on the form
+        as it was typed, so beside that form it would teach a model to ignore the context.
+        """
         language = self._lexis.language(sample)
         hindi = language == HINDI
         rows = self._rows[sample.norms]
@@ -137,4 +141,5 @@ class Respeller:
         # Nine sentences in a hundred have all their Hindi in Devanagari, and three have some of it.
         devanagari_share = ((0.12 - torch.rand_like(rate)) / 0.03).clamp(0, 1)
         forms = torch.where(hindi & (sample.norms >= 0) & chance(rows, devanagari_share), sample.norms, forms)
-        return sample._replace(forms=forms)
+        norms = sample.norms.masked_fill(guessed[sample.corpora, None] & ~respelled, -1)
+        return sample._replace(forms=forms, norms=norms)

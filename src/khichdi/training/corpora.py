@@ -36,6 +36,7 @@ class Part(NamedTuple):
 
     style: str
     respelled: float
+    guessed_norms: bool = False
 
 
 PARTS = {
@@ -47,7 +48,7 @@ PARTS = {
     "tweebank": Part("tweebank", 0.1),
     "lexnorm": Part("tweebank", 0.1),
     "hindi-as-hinglish": Part("hiencs", 0.5),
-    "taught": Part("hiencs", 0.3),
+    "taught": Part("hiencs", 0.3, guessed_norms=True),
 }
 CHECKS = ("hiencs-dev", "hiencs-held-out")
 
@@ -62,8 +63,11 @@ def curriculum(
 ) -> Callable[[int], Sample]:
     """Each step's respelled batch: `phases` has the parts' shares from each fraction of the run on."""
     rates = batches.per_corpus({name: part.respelled for name, part in PARTS.items()})
+    guessed = batches.per_corpus({name: part.guessed_norms for name, part in PARTS.items()}).bool()
     mixtures = [batches.mixture(shares, effort.batch) for shares in phases.values()]
-    return lambda step: respeller(next(mixtures[bisect(list(phases), step / effort.steps) - 1]), rates)
+    return lambda step: respeller(
+        next(mixtures[bisect(list(phases), step / effort.steps) - 1]), rates, guessed
+    )
 
 
 def write_corpora(

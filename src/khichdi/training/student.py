@@ -54,14 +54,12 @@ def fit_student(
     checkpoint: Path,
 ) -> None:
     samples = curriculum(batches, respeller, effort, {0.0: shares})
-    taught, lexnorm = (batches.per_corpus({name: 1}).bool() for name in ("taught", "lexnorm"))
+    # LexNorm's tweets have no tags, but they show slang and other languages that are not Hindi.
+    not_hindi = batches.per_corpus({"lexnorm": True}).bool()
 
     def loss_at(step: int) -> Tensor:
         sample = samples(step)
-        # The teacher's norms are good enough to respell by, but would teach the student to ignore context.
-        norms = sample.norms.masked_fill(taught[sample.corpora, None], -1)
-        # LexNorm's tweets have no tags, but they show slang and other languages that are not Hindi.
-        return objective.loss(sample._replace(norms=norms), lexnorm[sample.corpora, None] & sample.mask)
+        return objective.loss(sample, not_hindi[sample.corpora, None] & sample.mask)
 
     schedule = Schedule(effort.steps, rate=3e-3, warmup=0.03, weight_decay=0.05)
     train(network, loss_at, schedule, checkpoint=checkpoint, hidden_matrices=network.hidden_matrices())
