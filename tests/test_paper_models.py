@@ -95,6 +95,21 @@ def test_the_parsing_loss_reaches_the_tagger_and_the_source_model(folder):
     assert reached(network, "tagging") == tagger | {"tag_output"} | {f"source.{x}" for x in tagger}
 
 
+def test_a_stacked_parser_starts_as_its_source(folder):
+    torch.manual_seed(0)
+    config = StackProp.configure(trees_of(mixed), "both", "test") | {"tagger_size": 16, "parser_size": 16}
+    source = StackProp(folder, **config).eval()
+    root, *others = config["labels"]
+    network = StackProp(folder, **config | {"labels": [root, *reversed(others)]}, source=config).eval()
+    network.start_from(source)
+    parses = []
+    for parser in (source, network):
+        trees = [[Word(word.form, word.lang, word.norm) for word in tree] for tree in trees_of(mixed)]
+        parser.annotate(trees)
+        parses.append([(word.head, word.deprel) for tree in trees for word in tree])
+    assert parses[0] == parses[1]
+
+
 def test_the_stacked_pipeline_parser_takes_only_parsing_knowledge(folder):
     network = stacked(folder, "parser")
     assert "upos" in network.needs

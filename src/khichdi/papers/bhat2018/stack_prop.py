@@ -104,6 +104,28 @@ class StackProp(Network):
             ),
         }
 
+    @torch.no_grad()
+    def start_from(self, trained: "StackProp") -> None:
+        """Take `trained` as the source, and parse as it does until training finds something to add."""
+        assert self.source
+        self.source.load_state_dict(trained.state_dict())
+        if self.task == "tagger":
+            return
+        theirs = {action: row for row, action in enumerate(trained._actions())}
+        for row, action in enumerate(self._actions()):
+            if action in theirs:
+                self.action_output.weight[row] = trained.action_output.weight[theirs[action]]
+                self.action_output.bias[row] = trained.action_output.bias[theirs[action]]
+        for parameter in self.parser_mlp.parameters():
+            parameter.zero_()
+
+    def _actions(self) -> list[str]:
+        return [
+            "shift",
+            "reduce",
+            *(f"{side} {label}" for side in ("left", "right") for label in self.labels),
+        ]
+
     def encode(self, words: Sequence[Word], lengths: Tensor) -> Encoded:
         source = self.source.encode(words, lengths) if self.source else None
         spellings = [spelling(word) for word in words]

@@ -72,8 +72,8 @@ class Systems:
             if sources:
                 config["source"] = read_config(sources[0], sources[0].path.name)
             network = StackProp(folder, **config)
-            if network.source:
-                network.source.load_state_dict(StackProp.load(sources[0], sources[0].path.name).state_dict())
+            if sources:
+                network.start_from(StackProp.load(sources[0], sources[0].path.name))
 
             def loss(batch: list[Tree], epoch: int) -> Tensor:
                 first, *rest = network.losses(batch, EXPLORATION if epoch else 0).values()
