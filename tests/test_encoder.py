@@ -29,7 +29,7 @@ def test_skipping_padding_gives_the_librarys_states(lengths):
     real = torch.arange(7) < torch.tensor(lengths)[:, None]
     ids = torch.randint(4, 30, real.shape).masked_fill(~real, PAD)
     expected = encoder(ids, attention_mask=real).last_hidden_state
-    torch.testing.assert_close(last_states(encoder, ids)[real], expected[real], atol=1e-4, rtol=0)
+    torch.testing.assert_close(last_states(encoder, ids), expected[real], atol=1e-4, rtol=0)
 
 
 @pytest.fixture

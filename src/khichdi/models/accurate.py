@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -18,21 +18,24 @@ from khichdi.stage import Batch
 try:
     import safetensors.torch
     import torch
+    from torch.nn.utils.rnn import pad_sequence
 
     from khichdi.networks.adapted import (
+        PAD,
         AdaptedNetwork,
         load_pretrained,
         merge_adapters,
         use_integers,
         word_pieces,
     )
-    from khichdi.networks.device import best_device
+    from khichdi.networks.device import best_device, has_int8
 except ImportError as error:
     raise ModelError(
         f'the accurate model needs {error.name}; in Khichdi\'s folder, run pip install ".[accurate]"'
     ) from error
 
 ADAPTERS = "adapters.safetensors"
+_WORDS_AT_ONCE = 128
 
 
 class AccurateStage(NetworkStage):
@@ -97,8 +100,18 @@ class AccurateStage(NetworkStage):
         return view
 
 
+def _read(stage: AccurateStage, spans: list[tuple[int, int]], *views: torch.Tensor) -> Iterator[torch.Tensor]:
+    """The encoder's reading of each sentence."""
+    words_at_once = _WORDS_AT_ONCE if has_int8(stage.device) else 1
+    for _, grouped in groupby(spans, key=lambda span: span[0] // words_at_once):
+        group = list(grouped)
+        padded = (pad_sequence([view[start:end] for start, end in group], True, PAD) for view in views)
+        for words, (start, end) in zip(stage.network.read(*padded), group, strict=True):
+            yield words[: end - start]
+
+
 class _AccurateScores:
-    """Each sentence runs alone: in reduced precision, its neighbours would change its answer."""
+    """Sentences share only integer products. In floating point, its neighbours would change one's answer."""
 
     def __init__(
         self, stage: AccurateStage, bounds: list[int], typed: torch.Tensor, standard: torch.Tensor
@@ -109,9 +122,9 @@ class _AccurateScores:
         columns = []
         style = torch.zeros(1, dtype=torch.long, device=stage.device)
         with torch.inference_mode():
-            for start, end in self._spans:
-                mask = torch.ones(1, end - start, dtype=torch.bool, device=stage.device)
-                states = stage.network(typed[None, start:end], standard[None, start:end], mask, style)
+            for words in _read(stage, self._spans, typed, standard):
+                mask = torch.ones(1, len(words), dtype=torch.bool, device=stage.device)
+                states = stage.network(words[None], mask, style)
                 logits = self._heads(states, mask)
                 self._states.append(states[0])
                 self._arcs.append(logits.arcs.log_softmax(dim=2).cpu().numpy())

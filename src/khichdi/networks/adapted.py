@@ -14,7 +14,7 @@ from khichdi.errors import ModelError
 from khichdi.models.runtime import Array
 from khichdi.networks.device import frozen_dtype, has_int8
 from khichdi.networks.integer import IntegerLinear
-from khichdi.networks.layers import Block, Heads, Labels, Norm, distances, padding_bias
+from khichdi.networks.layers import Block, Heads, Labels, Norm, distances
 
 ENCODER = "FacebookAI/xlm-roberta-large"
 START, PAD, END, UNKNOWN = 0, 1, 2, 3
@@ -132,34 +132,31 @@ def pack(views: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
 
 
 def last_states(encoder: Any, ids: Tensor) -> Tensor:
-    """[b, length, width]. Unlike the encoder's own forward pass, this spends no products on padding."""
+    """[pieces, width] for the ids that are not padding. The encoder's own pass spends products on padding."""
     # Past the encoder's last position, which only a very long sentence reaches, pieces share it.
     positions = torch.arange(ids.shape[1], device=ids.device) + PAD + 1
     positions = positions.clamp(max=encoder.config.max_position_embeddings - 1).expand_as(ids)
     real = ids != PAD
-    places = real.flatten().nonzero()[:, 0]
-
-    def padded(rows: Tensor) -> Tensor:
-        if len(rows) < ids.numel():
-            rows = rows.new_zeros(ids.numel(), rows.shape[1]).index_copy_(0, places, rows)
-        return rows.view(*ids.shape, -1)
-
-    def unpadded(grid: Tensor) -> Tensor:
-        rows = grid.reshape(ids.numel(), -1)
-        return rows.index_select(0, places) if len(places) < len(rows) else rows
-
-    states = unpadded(encoder.embeddings(ids, position_ids=positions, token_type_ids=torch.zeros_like(ids)))
-    bias = padding_bias(real)[:, None].to(states.dtype)
+    lengths = real.sum(dim=1).tolist()
+    states: Tensor = encoder.embeddings(ids, position_ids=positions, token_type_ids=torch.zeros_like(ids))[
+        real
+    ]
     for layer in encoder.encoder.layer:
         attention = layer.attention.self
-        query, key, value = (
-            padded(linear(states)).view(*ids.shape, attention.num_attention_heads, -1).transpose(1, 2)
+        queries, keys, values = (
+            linear(states)
+            .view(len(states), attention.num_attention_heads, -1)
+            .transpose(0, 1)
+            .split(lengths, 1)
             for linear in (attention.query, attention.key, attention.value)
         )
-        weights = torch.add(bias, query @ key.mT, alpha=attention.scaling).softmax(dim=3)
-        states = layer.attention.output(unpadded((weights @ value).transpose(1, 2)), states)
+        contexts = [
+            ((query @ key.mT * attention.scaling).softmax(dim=2) @ value).transpose(0, 1)
+            for query, key, value in zip(queries, keys, values, strict=True)
+        ]
+        states = layer.attention.output(torch.cat(contexts).flatten(1), states)
         states = layer.output(layer.intermediate(states), states)
-    return padded(states)
+    return states
 
 
 class AdaptedNetwork(nn.Module):
@@ -175,17 +172,21 @@ class AdaptedNetwork(nn.Module):
         self.norm = Norm(_WIDTH)
         self.heads = Heads(_WIDTH, labels)
 
-    def forward(self, typed: Tensor, standard: Tensor, mask: Tensor, styles: Tensor) -> Tensor:
-        """States [b, n, width] from the pieces [b, n, 6] of the words as typed and in standard spelling."""
-        typed, standard = (view.masked_fill(~mask[..., None], PAD) for view in (typed, standard))
+    def read(self, typed: Tensor, standard: Tensor) -> Tensor:
+        """Each word's mean state in both views [b, n, 2 * hidden], from the views' pieces [b, n, 6]."""
         same = (typed == standard).flatten(1).all(dim=1)[:, None, None]
         ids, owners = pack((typed, standard.masked_fill(same, PAD)))
-        pieces = last_states(self.encoder, ids)
-        shares = (owners[:, None, :] == torch.arange(2 * mask.shape[1], device=ids.device)[:, None]).to(
-            pieces.dtype
-        )
-        first, second = (shares / shares.sum(dim=2, keepdim=True).clamp(min=1) @ pieces).chunk(2, dim=1)
-        words = torch.cat((first, torch.where(same, first, second)), dim=2).float()
+        pieces = last_states(self.encoder, ids).float()
+        # Each sentence's first slot collects the pieces that no word owns.
+        count, slots = len(ids), 2 * typed.shape[1] + 1
+        places = (owners + 1 + slots * torch.arange(count, device=ids.device)[:, None])[ids != PAD]
+        sums = pieces.new_zeros(count * slots, pieces.shape[1]).index_add_(0, places, pieces)
+        means = sums / places.bincount(minlength=len(sums)).clamp(min=1)[:, None]
+        first, second = means.view(count, slots, -1)[:, 1:].chunk(2, dim=1)
+        return torch.cat((first, torch.where(same, first, second)), dim=2)
+
+    def forward(self, words: Tensor, mask: Tensor, styles: Tensor) -> Tensor:
+        """States [b, n, width] from what `read` gave."""
         states: Tensor = self.project(self.dropout(words)) + self.styles(styles)[:, None]
         for block in self.blocks:
             states = block(states, mask, distances(mask.shape[1], mask.device))

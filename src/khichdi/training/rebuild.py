@@ -52,9 +52,9 @@ class Recipe:
     spellers: Mapping[str, Effort] = field(
         default_factory=lambda: {"hi": Effort(6000, 256), "en": Effort(1200, 256)}
     )
-    draft: Effort = field(default=Effort(6000, 2000))
+    draft: Effort = field(default=Effort(9000, 2000))
     teacher_rounds: tuple[Effort, ...] = (Effort(680, 280), Effort(1500, 280))
-    student: Effort = field(default=Effort(9000, 2000))
+    student: Effort = field(default=Effort(7500, 3000))
     size: Size = field(default_factory=Size)
     compiled: bool = True  # whether the student's blocks train through torch.compile
 

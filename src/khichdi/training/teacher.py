@@ -68,7 +68,10 @@ class Teacher:
                 blank[0] = self.mask_piece
                 dropped = chance(language, 0.06)[..., None]
                 typed, standard = torch.where(dropped, blank, typed), torch.where(dropped, blank, standard)
-            states: Tensor = network(typed, standard, sample.mask, styles[sample.corpora])
+            words = network.read(
+                *(view.masked_fill(~sample.mask[..., None], PAD) for view in (typed, standard))
+            )
+            states: Tensor = network(words, sample.mask, styles[sample.corpora])
             return states
 
         return Objective(encode, network.heads, self.lexis)
