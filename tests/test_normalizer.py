@@ -18,6 +18,8 @@ def norms(nlp, text):
         ("ye sab kya horha hai", {"horha": "हो रहा"}),
         ("khana bohottttt accha tha", {"bohottttt": "बहुत"}),
         ("wo dheere-dheere chalta hai", {"dheere-dheere": "धीरे-धीरे"}),
+        ("barish ki waja se late ho gaya", {"waja": "वजह"}),
+        ("ye boht accha hai", {"boht": "बहुत"}),
         ("main ghar me hu", {"main": "मैं", "me": "में"}),
         ("usne kaha ki wo nahi aayega", {"kaha": "कहा", "ki": "कि"}),
         ("tum kaha ja rahe ho", {"kaha": "कहाँ"}),
