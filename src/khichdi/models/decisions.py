@@ -71,7 +71,8 @@ class Decisions:
         norms = forms.copy()
         spelled = np.isin(types.shapes, (Shape.UNIVERSAL, Shape.OTHER_SCRIPT), invert=True)[type_of]
         tag_probabilities = np.exp(scores.lang)
-        roman = types.shapes[type_of] <= Shape.MIXED
+        shapes = types.shapes[type_of]
+        roman = shapes <= Shape.MIXED
         # A Roman word that is left as it is would have been wrong to leave only if it is Hindi.
         probabilities: Array = 1 - roman * tag_probabilities[:, self.labels["lang"].index("hi")]
         for vectors, (language, table) in zip(
@@ -97,7 +98,7 @@ class Decisions:
                 probabilities[tokens] = 1 - probabilities[tokens]
             else:
                 changed = words != np.array(types.keys, object)[type_of[tokens]]
-                needed = _evidence_for_repair(types.shapes[type_of], batch.bounds)
+                needed = _evidence_for_repair(shapes, batch.bounds)
                 changed &= options.priors[places, choices] > needed[tokens]
                 norms[tokens[changed]] = list(map(recase, words[changed], forms[tokens[changed]]))
             probabilities[undecided] /= np.exp(totals - totals.max(axis=1, keepdims=True)).sum(axis=1)

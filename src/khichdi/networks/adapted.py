@@ -188,7 +188,8 @@ class AdaptedNetwork(nn.Module):
     def forward(self, words: Tensor, mask: Tensor, styles: Tensor) -> Tensor:
         """States [b, n, width] from what `read` gave."""
         states: Tensor = self.project(self.dropout(words)) + self.styles(styles)[:, None]
+        buckets = distances(mask.shape[1], mask.device)
         for block in self.blocks:
-            states = block(states, mask, distances(mask.shape[1], mask.device))
+            states = block(states, mask, buckets)
         normed: Tensor = self.norm(states)
         return normed

@@ -45,7 +45,8 @@ class SmallNetwork(nn.Module):
         """States [b, n, width] for features [b, n, 24]."""
         words = self.features(features.flatten(0, 1)).unflatten(0, mask.shape)
         states: Tensor = self.project(self.dropout(self.word_norm(words))).float()
+        buckets = distances(mask.shape[1], mask.device)
         for block in self.blocks:
-            states = block(states, mask, distances(mask.shape[1], mask.device))
+            states = block(states, mask, buckets)
         normed: Tensor = self.norm(states)
         return normed

@@ -37,6 +37,7 @@ class Part(NamedTuple):
     style: str
     respelled: float
     guessed_norms: bool = False
+    has_no_hindi: bool = False
 
 
 PARTS = {
@@ -46,7 +47,8 @@ PARTS = {
     "hdtb-hinglish": Part("hdtb", 0.5),
     "ewt": Part("ewt", 0.03),
     "tweebank": Part("tweebank", 0.1),
-    "lexnorm": Part("tweebank", 0.1),
+    # LexNorm's tweets have no tags, but they show slang and other languages that are not Hindi.
+    "lexnorm": Part("tweebank", 0.1, has_no_hindi=True),
     "hindi-as-hinglish": Part("hiencs", 0.5),
     "taught": Part("hiencs", 0.3, guessed_norms=True),
 }

@@ -8,7 +8,7 @@ from torch import Tensor
 from khichdi.models.features import IDENTITY_COLUMNS, SHAPE_COLUMN, Shape, Types
 from khichdi.networks.small import SmallNetwork
 from khichdi.training.batches import Batches, Lexis, Respeller, Sample, Shares, chance
-from khichdi.training.corpora import curriculum
+from khichdi.training.corpora import PARTS, curriculum
 from khichdi.training.loop import Effort, Schedule, train
 from khichdi.training.objective import Objective
 
@@ -54,8 +54,7 @@ def fit_student(
     checkpoint: Path,
 ) -> None:
     samples = curriculum(batches, respeller, effort, {0.0: shares})
-    # LexNorm's tweets have no tags, but they show slang and other languages that are not Hindi.
-    not_hindi = batches.per_corpus({"lexnorm": True}).bool()
+    not_hindi = batches.per_corpus({name: part.has_no_hindi for name, part in PARTS.items()}).bool()
 
     def loss_at(step: int) -> Tensor:
         sample = samples(step)
