@@ -1,7 +1,12 @@
 """Khichdi analyses Hindi-English code-switched text."""
 
 import importlib
+import os
 from types import ModuleType
+
+# onnxruntime and the Hugging Face client report their use unless told not to before they start.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 from khichdi.doc import Candidate, Confidence, Doc, Sentence, Token
 from khichdi.errors import InputError, KhichdiError, ModelError

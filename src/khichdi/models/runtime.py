@@ -13,6 +13,9 @@ from khichdi.models.folder import ModelFolder
 
 Array = NDArray[Any]
 
+# The environment variable reaches neither Windows' event tracing nor a runtime that was already imported.
+onnxruntime.disable_telemetry_events()
+
 
 class Graph:
     """An ONNX graph that runs on one thread; more cores are used by running more processes."""
