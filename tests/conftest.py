@@ -8,7 +8,8 @@ from hypothesis import settings
 
 import khichdi
 from khichdi.cli import main
-from khichdi.models.folder import STAGE_KINDS, ModelFolder
+from khichdi.stages.kinds import STAGE_KINDS
+from khichdi.storage.folder import ModelFolder
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 from khichdi.doc import Candidate
-from khichdi.stage import FIELDS, MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS
+from khichdi.fields import FIELDS
+from khichdi.stage import MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS
 from khichdi.text.scripts import has_devanagari, is_universal
 
 HINDI = {"yaar": "यार", "kal": "कल", "ka": "का", "hai": "है", "ghar": "घर", "chalo": "चलो", "krdo": "कर दो"}

@@ -7,7 +7,6 @@ import torch
 from paper_data import WORDS, english, hindi, mixed, sentences
 
 from khichdi.decoding.arc_eager import Configurations
-from khichdi.models.folder import ModelFolder
 from khichdi.papers.bhat2017 import strategies
 from khichdi.papers.bhat2017.alignment import align
 from khichdi.papers.bhat2017.networks import Parser
@@ -17,7 +16,8 @@ from khichdi.papers.bhat2018.layers import BiLSTM
 from khichdi.papers.bhat2018.stack_prop import StackProp
 from khichdi.papers.embeddings import Embeddings, map_orthogonally, project_robustly, write_vectors
 from khichdi.stage import Batch
-from khichdi.training.conventions import Word
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Word
 from khichdi.trees import check_partial_tree
 
 TAGS = ["NOUN", "VERB", "AUX", "DET", "ADP"]

@@ -5,8 +5,8 @@ from itertools import product
 import pytest
 
 from khichdi.normalize.ngram import estimate
-from khichdi.training.readings import Contexts, SoundAlikes
-from khichdi.training.vocabulary import Vocabulary
+from khichdi.training.data.vocabulary import Vocabulary
+from khichdi.training.spelling.contexts import Contexts, SoundAlikes
 
 OWNERS = {"ghar": "घर", "dost": "दोस्त", "barish": "बारिश", "garmi": "गर्मी", "chai": "चाय"}
 ENDS = {"gaya": "गया", "ruka": "रुका", "bola": "बोला", "hua": "हुआ"}

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import khichdi
 from khichdi.cli import main
-from khichdi.models.folder import ModelFolder
+from khichdi.storage.folder import ModelFolder
 
 TEXTS = [
     "ladka tea lata hai frnd",

@@ -13,7 +13,7 @@ from khichdi.papers.bhat2017.stages import STRATEGIES
 from khichdi.papers.bhat2017.systems import Systems
 from khichdi.papers.report import MARKER, NOT_MEASURED, render
 from khichdi.papers.reproduce import reproduce
-from khichdi.training.conventions import Word, doc_of
+from khichdi.training.data.treebanks import Word, doc_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAPERS = ["bhat2017", "bhat2018"]

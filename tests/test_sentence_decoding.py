@@ -3,13 +3,13 @@ import pytest
 from paper_data import write_data
 
 from khichdi import Candidate, ModelError, Pipeline
-from khichdi.models.folder import ModelFolder
 from khichdi.normalize.ngram import estimate
 from khichdi.normalize.sentence import SentenceDecoder
-from khichdi.normalize.stage import SentenceNormalizer
 from khichdi.stage import Batch
-from khichdi.training import language_models
-from khichdi.training.sources import Sources
+from khichdi.stages.trigram import SentenceNormalizer
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.sources import Sources
+from khichdi.training.spelling import language_models
 
 TEXT = {
     "hi": ["घर में", "मैं खुश", "मैं ठीक", "अब मैं", "आज मैं", "चाय डालो", "दूध डालो"],

@@ -8,7 +8,7 @@ from fakes import FakeStage
 from pyspark.sql import SparkSession
 
 import khichdi
-from khichdi.doc import LANGUAGES
+from khichdi.languages import TAGS
 from khichdi.lexicon import Lexicon
 from khichdi.spark import ROWS_AT_ONCE, annotate
 
@@ -48,7 +48,7 @@ def test_the_shipped_model_gives_the_pipelines_answers_and_passes_nulls(spark):
 
 
 def test_many_rows_keep_their_places_and_a_lexicon_reaches_the_workers(spark):
-    nlp = khichdi.Pipeline([FakeStage()], Lexicon({"zomato": "ne"}, LANGUAGES))
+    nlp = khichdi.Pipeline([FakeStage()], Lexicon({"zomato": "ne"}, TAGS))
     check(spark, [None] * ROWS_AT_ONCE + TEXTS + [f"kal {n}" for n in range(ROWS_AT_ONCE)], nlp, model=nlp)
 
 

@@ -7,25 +7,26 @@ import numpy as np
 import pytest
 import torch
 
-from khichdi.models.features import Types
-from khichdi.models.folder import ModelFolder
+from khichdi.networks.features import Types
 from khichdi.networks.layers import Heads
 from khichdi.networks.small import Size, SmallNetwork
 from khichdi.networks.speller import SpellerNetwork
 from khichdi.normalize.speller import INPUTS, OUTPUTS, Speller, encode
 from khichdi.stage import Batch
-from khichdi.training.batches import Batches, Lexis, Respeller
-from khichdi.training.calibration import fit_logistic
-from khichdi.training.conventions import Word, read_treebank
-from khichdi.training.corpora import LABELS
-from khichdi.training.corpus import Corpus, Numbering, Respellings, Strings
-from khichdi.training.export import export_network, import_network
+from khichdi.stages.kinds import build_stages
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.noise import add_noise, romanise
+from khichdi.training.data.sources import Source, Sources
+from khichdi.training.data.treebanks import Word, read_treebank
+from khichdi.training.data.vocabulary import spelling_class
 from khichdi.training.loop import Schedule, train
-from khichdi.training.noise import add_noise, romanise
-from khichdi.training.objective import Objective
-from khichdi.training.sources import Source, Sources
-from khichdi.training.spellers import export_speller
-from khichdi.training.vocabulary import spelling_class
+from khichdi.training.networks.batches import Batches, Lexis, Respeller
+from khichdi.training.networks.calibration import fit_logistic
+from khichdi.training.networks.curriculum import LABELS
+from khichdi.training.networks.encoded import Corpus, Numbering, Respellings, Strings
+from khichdi.training.networks.export import export_network, import_network
+from khichdi.training.networks.objective import Objective
+from khichdi.training.spelling.encoder_decoders import export_speller
 
 CPU = torch.device("cpu")
 
@@ -37,7 +38,7 @@ def test_the_integer_graphs_agree_with_pytorch_and_can_be_read_back(tmp_path):
     folder = ModelFolder.write(tmp_path, [{"kind": "joint", "labels": LABELS, "calibration": {}}])
     forms = "kal raat ko hum sab ne milkar ek bahut lambi movie dekhi thi , yaad hai na ? 😂".split()
     types = Types(forms, None)
-    scores = folder.stages()[0].score(Batch.of([forms]), types, np.arange(len(forms)))
+    scores = build_stages(folder)[0].score(Batch.of([forms]), types, np.arange(len(forms)))
     heads = np.roll(np.arange(len(forms)), 3)
     found = (scores.lang, scores.upos, scores.queries, next(scores.arcs())[1][0], scores.relations(heads))
 

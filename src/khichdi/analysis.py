@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 from khichdi.batching import batched
-from khichdi.stage import MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS, Batch, Field, Stage
+from khichdi.fields import Field
+from khichdi.stage import MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS, Batch, Stage
 from khichdi.text.scripts import canonical
 from khichdi.trees import join_pieces, piece_ends
 
@@ -33,6 +34,8 @@ def analyse(
 ) -> Batch:
     """Fill in `fields` around the `given` values. The result has the caller's forms and sentences."""
     result = Batch(forms, bounds)
+    if "deprel" in fields:
+        fields |= {"head"}  # a long sentence's pieces are joined by their heads
     if not forms:
         return result
     seen = [form if form.isascii() else canonical(form) for form in forms]

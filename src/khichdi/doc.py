@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-LANGUAGES = ("hi", "en", "ne", "acro", "univ")
-
 
 class Confidence(NamedTuple):
     """The probability that each decision is right; None where the model gives none."""
@@ -23,8 +21,8 @@ class Token(NamedTuple):
     """
 
     form: str
-    start: int
-    end: int
+    start: int = 0
+    end: int = 0
     lang: str | None = None
     norm: str | None = None
     upos: str | None = None
@@ -94,24 +92,12 @@ class Doc:
 
     def to_dict(self) -> dict[str, Any]:
         """The Doc in the JSON Lines schema."""
-        sentences = [
-            {
-                "tokens": [
-                    {
-                        "form": form,
-                        "start": start,
-                        "end": end,
-                        "lang": lang,
-                        "norm": norm,
-                        "upos": upos,
-                        "head": head,
-                        "deprel": deprel,
-                        "confidence": {"lang": sure[0], "norm": sure[1], "upos": sure[2], "head": sure[3]},
-                    }
-                    for form, start, end, lang, norm, upos, head, deprel, sure in sentence.tokens
-                ]
-            }
-            for sentence in self.sentences
-        ]
+        sentences = [{"tokens": list(map(_token_dict, sentence.tokens))} for sentence in self.sentences]
         result = {"text": self.text, "normalized": self.normalized, "sentences": sentences}
         return result | {"meta": self.meta} if self.meta else result
+
+
+def _token_dict(token: Token) -> dict[str, Any]:
+    values = dict(zip(Token._fields, token, strict=False))
+    values["confidence"] = dict(zip(Confidence._fields, token.confidence, strict=False))
+    return values

@@ -8,11 +8,14 @@ from typing import Any, cast
 
 from khichdi.analysis import BATCH_TOKENS, Columns, analyse
 from khichdi.batching import batched
-from khichdi.doc import LANGUAGES, Candidate, Confidence, Doc, Sentence, Token
+from khichdi.doc import Candidate, Confidence, Doc, Sentence, Token
 from khichdi.errors import InputError, ModelError
+from khichdi.fields import FIELDS, Field
+from khichdi.languages import TAGS
 from khichdi.lexicon import Lexicon, LexiconSource
-from khichdi.models.folder import SHIPPED, ModelFolder
-from khichdi.stage import FIELDS, MAX_FORM_CHARACTERS, Batch, Field, Stage, Transliterator
+from khichdi.stage import MAX_FORM_CHARACTERS, Batch, Stage, Transliterator
+from khichdi.stages.kinds import build_stages
+from khichdi.storage.folder import SHIPPED, ModelFolder
 from khichdi.text.scripts import canonical
 from khichdi.text.segment import MAX_TEXT_CHARACTERS, check_text, segment
 from khichdi.trees import check_partial_tree
@@ -23,23 +26,23 @@ DECODINGS = ("context", "three-step", "fragment", "first-best")
 MAX_CANDIDATES = 50
 
 # A model's name or path, and its overridden options: all that another process needs to load it again.
-Recipe = tuple[str, tuple[tuple[str, str], ...]]
+Origin = tuple[str, tuple[tuple[str, str], ...]]
 
 
 class Pipeline:
     """A loaded model. It holds no state between calls, so threads may share it."""
 
     def __init__(
-        self, stages: Sequence[Stage], lexicon: Lexicon | None = None, recipe: Recipe | None = None
+        self, stages: Sequence[Stage], lexicon: Lexicon | None = None, origin: Origin | None = None
     ) -> None:
         self.stages = list(stages)
         self.lexicon = lexicon
-        self._recipe = recipe
+        self._origin = origin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._recipe is None:
+        if self._origin is None:
             return Pipeline, (self.stages, self.lexicon)
-        return _reload, (self._recipe, self.lexicon)
+        return _reload, (self._origin, self.lexicon)
 
     @property
     def provides(self) -> frozenset[Field]:
@@ -87,10 +90,9 @@ class Pipeline:
         for batch in batched(checked, lambda doc: _size(doc.text, len(doc.tokens)), BATCH_TOKENS):
             old = [sentence.tokens for doc in batch for sentence in doc.sentences]
             tokens = list(chain.from_iterable(old))
-            forms, starts, ends = ([token[i] for token in tokens] for i in range(3))
             bounds = [0, *accumulate(map(len, old))]
-            result = self._analyse(cast(Any, forms), bounds, _kept(tokens, keep), fields)
-            new = _token_lists(result, cast(Any, starts), cast(Any, ends))
+            result = self._analyse([token.form for token in tokens], bounds, _kept(tokens, keep), fields)
+            new = _token_lists(result, [token.start for token in tokens], [token.end for token in tokens])
             for doc in batch:
                 sentences = [Sentence(next(new), sentence.conllu) for sentence in doc.sentences]
                 yield Doc(doc.text, sentences, dict(doc.meta))
@@ -173,9 +175,10 @@ def _token_lists(batch: Batch, starts: list[int], ends: list[int]) -> Iterator[l
     """Each sentence's tokens, made in C and only on demand, so that few outlive a garbage collection."""
     absent = repeat(None)
     scores = [batch.confidence.get(cast(Field, field), absent) for field in Confidence._fields]
-    columns = [batch.columns.get(cast(Field, field), absent) for field in Token._fields[3:-1]]
     confidences = map(tuple.__new__, repeat(Confidence), zip(*scores, strict=False))
-    rows = zip(batch.forms, starts, ends, *columns, confidences, strict=False)
+    columns: dict[Any, Iterable[Any]] = {"form": batch.forms, "start": starts, "end": ends}
+    columns |= batch.columns | {"confidence": confidences}
+    rows = zip(*(columns.get(name, absent) for name in Token._fields), strict=False)
     tokens = map(tuple.__new__, repeat(Token), rows)
     return (list(islice(tokens, end - start)) for start, end in pairwise(batch.bounds))
 
@@ -203,8 +206,8 @@ def load(
             raise ModelError(f"{model}: this model has no {name} to choose")
     words = None if lexicon is None else Lexicon(lexicon, _language_tags(folder))
     # A shipped model goes by name, since another machine has it at another path.
-    recipe = (str(model if model in SHIPPED else folder.path), tuple(overrides.items()))
-    return Pipeline(folder.stages(**overrides), words, recipe)
+    origin = (str(model if model in SHIPPED else folder.path), tuple(overrides.items()))
+    return Pipeline(build_stages(folder, **overrides), words, origin)
 
 
 def _language_tags(folder: ModelFolder) -> Sequence[str]:
@@ -213,14 +216,14 @@ def _language_tags(folder: ModelFolder) -> Sequence[str]:
         match stage:
             case {"labels": {"lang": [_, *_] as tags}}:
                 return list(tags)
-    return LANGUAGES
+    return TAGS
 
 
 @lru_cache(maxsize=2)
-def _shared_stages(recipe: Recipe, manifest: str) -> list[Stage]:
-    return ModelFolder.open(recipe[0]).stages(**dict(recipe[1]))
+def _shared_stages(origin: Origin, manifest: str) -> list[Stage]:
+    return build_stages(ModelFolder.open(origin[0]), **dict(origin[1]))
 
 
-def _reload(recipe: Recipe, lexicon: Lexicon | None) -> Pipeline:
+def _reload(origin: Origin, lexicon: Lexicon | None) -> Pipeline:
     """Unpickle. A process loads the weights once, unless the manifest shows that they have changed."""
-    return Pipeline(_shared_stages(recipe, repr(ModelFolder.open(recipe[0]).manifest)), lexicon, recipe)
+    return Pipeline(_shared_stages(origin, repr(ModelFolder.open(origin[0]).manifest)), lexicon, origin)

@@ -150,14 +150,13 @@ def _write(analysis: Doc, places: Sequence[int], doc: SpacyDoc) -> None:
         own = places[first : first + len(sentence.tokens)]
         starts.append(own[0] if first else 0)
         first += len(own)
-        for place, (_, start, _, lang, norm, upos, head, deprel, sure) in zip(
-            own, sentence.tokens, strict=True
-        ):
-            relation = add("ROOT" if head == 0 else deprel or "")
-            offset = (own[head - 1] - place) % _WRAP if head else 0
-            rows[place] = POS_IDS.get(upos, 0), add(upos or ""), add(norm or ""), relation, offset
-            extensions["._.", "lang", start, None] = lang
-            extensions["._.", "confidence", start, None] = sure
+        for place, token in zip(own, sentence.tokens, strict=True):
+            relation = add("ROOT" if token.head == 0 else token.deprel or "")
+            offset = (own[token.head - 1] - place) % _WRAP if token.head else 0
+            upos = token.upos or ""
+            rows[place] = POS_IDS.get(upos, 0), add(upos), add(token.norm or ""), relation, offset
+            extensions["._.", "lang", token.start, None] = token.lang
+            extensions["._.", "confidence", token.start, None] = token.confidence
     columns: Any = np.array(rows, np.uint64)
     if places and analysis.sentences[0].tokens[0].head is None:  # a model without a parser
         columns[:, 3] = -1 % _WRAP

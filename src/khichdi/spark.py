@@ -5,8 +5,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from khichdi.doc import Doc
+from khichdi.doc import Confidence, Doc, Token
 from khichdi.errors import InputError
+from khichdi.fields import OUTPUTS
 from khichdi.pipeline import Pipeline, load
 
 try:
@@ -18,21 +19,11 @@ try:
 except ImportError as error:
     raise ImportError(f'{error}: in Khichdi\'s folder, run pip install ".[spark]"') from error
 
-_CONFIDENCE = pa.struct([(name, pa.float64()) for name in ("lang", "norm", "upos", "head")])
-# In the order of Token's fields.
-_TOKEN = pa.struct(
-    [
-        ("form", pa.string()),
-        ("start", pa.int32()),
-        ("end", pa.int32()),
-        ("lang", pa.string()),
-        ("norm", pa.string()),
-        ("upos", pa.string()),
-        ("head", pa.int32()),
-        ("deprel", pa.string()),
-        ("confidence", _CONFIDENCE),
-    ]
-)
+_CONFIDENCE = pa.struct([(name, pa.float64()) for name in Confidence._fields])
+_ARROW_TYPES = {str: pa.string(), int: pa.int32()}
+_TOKEN_TYPES = {"form": pa.string(), "start": pa.int32(), "end": pa.int32(), "confidence": _CONFIDENCE}
+_TOKEN_TYPES |= {output.name: _ARROW_TYPES[output.type] for output in OUTPUTS}
+_TOKEN = pa.struct([(name, _TOKEN_TYPES[name]) for name in Token._fields])
 _SENTENCE = pa.struct([("tokens", pa.list_(_TOKEN))])
 _DOC = pa.struct([("text", pa.string()), ("normalized", pa.string()), ("sentences", pa.list_(_SENTENCE))])
 

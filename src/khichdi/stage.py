@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, Literal, Protocol, get_args, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from khichdi.doc import Candidate
-
-Field = Literal["lang", "norm", "upos", "head", "deprel"]
-FIELDS: frozenset[Field] = frozenset(get_args(Field))
+from khichdi.fields import Field
 
 # The pipeline cuts longer sentences into pieces, so that no stage's quadratic work is unbounded.
 MAX_SENTENCE_TOKENS = 160

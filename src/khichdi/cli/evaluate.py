@@ -11,11 +11,11 @@ import typer
 from khichdi.cli import options
 from khichdi.doc import Doc
 from khichdi.errors import InputError
+from khichdi.fields import Field
 from khichdi.formats.conllu import read_conllu
 from khichdi.formats.files import extension, open_output
-from khichdi.models.folder import SHIPPED
 from khichdi.pipeline import Pipeline, load
-from khichdi.stage import Field
+from khichdi.storage.folder import SHIPPED
 
 
 class Format(StrEnum):

@@ -14,11 +14,11 @@ from khichdi.cli import options
 from khichdi.cli.running import Job, open_sources, results, writes_to_terminal
 from khichdi.doc import Doc
 from khichdi.errors import InputError
+from khichdi.fields import FIELDS, Field
 from khichdi.formats.files import is_standard, open_output
 from khichdi.formats.records import Record
 from khichdi.metrics.mixing import minority_share
 from khichdi.pipeline import load
-from khichdi.stage import FIELDS, Field
 
 
 class Decision(StrEnum):

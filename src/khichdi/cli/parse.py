@@ -9,11 +9,11 @@ import typer
 from khichdi.cli import options
 from khichdi.cli.running import Job, open_sources, results, writes_to_terminal
 from khichdi.errors import InputError
+from khichdi.fields import FIELDS
 from khichdi.formats.files import check_decoded, is_standard, open_output
 from khichdi.formats.records import DEFAULT_COLUMN, Record
 from khichdi.formats.writers import OutputFormat, render, write
 from khichdi.pipeline import load
-from khichdi.stage import FIELDS
 
 
 def parse(

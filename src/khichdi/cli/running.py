@@ -13,11 +13,11 @@ from khichdi.batching import batched
 from khichdi.cli.workers import in_workers
 from khichdi.doc import Doc, Sentence, Token
 from khichdi.errors import InputError, KhichdiError
+from khichdi.fields import FIELDS, Field
 from khichdi.formats.conllu import parse_block
 from khichdi.formats.files import STANDARD_STREAM, is_compressed, is_standard
 from khichdi.formats.records import InputFormat, Record, Source
 from khichdi.pipeline import Pipeline, check_doc
-from khichdi.stage import FIELDS, Field
 from khichdi.text.segment import check_text
 
 # Posts have about five characters a token, so a chunk is a little under one batch.

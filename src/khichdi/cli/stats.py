@@ -8,15 +8,16 @@ import typer
 
 from khichdi.cli import options
 from khichdi.cli.running import Job, open_sources, results, writes_to_terminal
-from khichdi.doc import LANGUAGES, Doc, Sentence
+from khichdi.doc import Doc, Sentence
 from khichdi.errors import InputError
+from khichdi.fields import FIELDS, Field
 from khichdi.formats.files import extension, open_output
 from khichdi.formats.html.report import report
 from khichdi.formats.mixing import Posts, as_json, as_table
 from khichdi.formats.records import Record
+from khichdi.languages import TAGS
 from khichdi.metrics.mixing import PAIR, Mixing
 from khichdi.pipeline import load
-from khichdi.stage import FIELDS, Field
 
 _USED: frozenset[Field] = frozenset(["lang", "upos", "deprel"])
 
@@ -85,7 +86,7 @@ def _pair(languages: str) -> tuple[str, str]:
 
 def _check_pair(corpus: Mixing) -> None:
     """Another language pair must not pass for Hinglish with no mixing in it."""
-    strange = [tag for tag, _ in corpus.tags.most_common() if tag and tag not in LANGUAGES]
+    strange = [tag for tag, _ in corpus.tags.most_common() if tag and tag not in TAGS]
     if strange and not all(corpus.words):
         raise InputError(f"the input has the language tag {strange[0]!r}; name its pair with --languages A,B")
 

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 
 from khichdi.doc import Doc, Sentence, Token
 from khichdi.errors import InputError
+from khichdi.fields import OUTPUTS
 from khichdi.formats.files import MAX_LINE_CHARACTERS, display_name, read_lines
 from khichdi.text.scripts import nfc
 
-ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(len(COLUMNS))
+_IN_COLUMNS = [(COLUMNS.index(output.conllu), output) for output in OUTPUTS if output.conllu in COLUMNS]
 
 _NOT_A_WORD = re.compile(r"[0-9]+[\-.][0-9]{1,9}")  # a multiword token or an empty node
 _COMMENT = re.compile(r"#\s*(sent_id|text|meta)\s*=\s*(.*)")
@@ -105,29 +108,20 @@ def parse_block(block: Block, *, implied_norms: bool = True) -> Doc:
         )
     tokens = []
     for row, start, number in zip(rows, starts, numbers, strict=True):
-        _, form, _, upos, _, _, head, deprel, _, misc = row
+        form, head = row[FORM], row[HEAD]
         if head != "_" and not (head.isdecimal() and len(head) < 10 and int(head) <= len(rows)):
             raise InputError(f"{block.name}:{number}: the HEAD is {head[:20]!r}, not from 0 to {len(rows)}")
-        lang, norm = _read_misc(misc)
-        tokens.append(
-            Token(
-                form,
-                start,
-                start + len(form),
-                lang,
-                norm or (form if lang and implied_norms else None),
-                None if upos == "_" else upos,
-                None if head == "_" else int(head),
-                None if deprel == "_" else deprel,
-            )
-        )
+        values = _read_values(row)
+        if implied_norms and values["lang"] and not values["norm"]:
+            values["norm"] = form
+        tokens.append(Token(form, start, start + len(form), **values))
     return Doc(text, [Sentence(tokens, lines)], _read_meta(comments))
 
 
 def _from_crawler(row: list[str]) -> list[str]:
     """Move the crawler's norm and language into MISC."""
     norm = row[FORM] if row[LEMMA] == "_" else row[LEMMA]
-    row[MISC] = _merge_misc(row[MISC], Token(row[FORM], 0, 0, row[DEPS], norm))
+    row[MISC] = _merge_misc(row[MISC], Token(row[FORM], lang=row[DEPS], norm=norm))
     row[LEMMA] = row[DEPS] = "_"
     return row
 
@@ -144,6 +138,12 @@ def _align(text: str, rows: list[list[str]]) -> list[int] | None:
         starts.append(position)
         position += len(row[FORM])
     return starts if position == len(text) else None
+
+
+def _read_values(row: list[str]) -> dict[str, Any]:
+    values: dict[str, Any] = {o.name: o.type(row[column]) for column, o in _IN_COLUMNS if row[column] != "_"}
+    values["lang"], values["norm"] = _read_misc(row[MISC])
+    return values
 
 
 def _read_misc(misc: str) -> tuple[str | None, str | None]:
@@ -200,16 +200,22 @@ def _one_line_json(value: Any) -> str:
 
 
 def _token_lines(tokens: Sequence[Token], glued: list[bool]) -> Iterator[str]:
-    for number, (form, _, _, lang, norm, upos, head, deprel, _) in enumerate(tokens, 1):
-        misc = _language_items(lang) if lang else ""
-        if norm and norm != form:
-            misc += _norm_item(norm)
+    for number, token in enumerate(tokens, 1):
+        misc = _language_items(token.lang) if token.lang else ""
+        if token.norm and token.norm != token.form:
+            misc += _norm_item(token.norm)
         if glued[number - 1]:
             misc += "|SpaceAfter=No"
-        yield (
-            f"{number}\t{form}\t_\t{upos or '_'}\t_\t_\t{'_' if head is None else head}\t{deprel or '_'}"
-            f"\t_\t{misc[1:] or '_'}"
-        )
+        row = ["_"] * len(COLUMNS)
+        row[ID], row[FORM], row[MISC] = str(number), token.form, misc[1:] or "_"
+        _put_values(row, token)
+        yield "\t".join(row)
+
+
+def _put_values(row: list[str], token: Token) -> None:
+    for column, output in _IN_COLUMNS:
+        if (value := getattr(token, output.name)) is not None:
+            row[column] = str(value)
 
 
 def _language_items(lang: str) -> str:
@@ -242,9 +248,7 @@ def _updated(sentence: Sentence, required: dict[str, str]) -> Iterator[str]:
         row = line.split("\t")
         if row[ID].isdigit():
             token = next(tokens)
-            row[UPOS] = token.upos or row[UPOS]
-            row[HEAD] = row[HEAD] if token.head is None else str(token.head)
-            row[DEPREL] = token.deprel or row[DEPREL]
+            _put_values(row, token)
             row[MISC] = _merge_misc(row[MISC], token)
             yield "\t".join(row)
         elif not line.startswith("#"):

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from khichdi.doc import Doc
+from khichdi.fields import FIELDS, Field
 from khichdi.formats.conllu import to_conllu
 from khichdi.formats.files import extension
 from khichdi.formats.html import posts
 from khichdi.formats.records import DEFAULT_COLUMN, EXTENSIONS, Record
 from khichdi.formats.tables import write_table
 from khichdi.formats.terminal import to_table
-from khichdi.stage import FIELDS, Field
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 

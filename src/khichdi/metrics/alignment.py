@@ -13,7 +13,7 @@ ROOT = -1
 
 
 @dataclass(slots=True)
-class Corpus:
+class Analysis:
     """Flat columns. Offsets count the characters of the forms alone, so spacing does not matter."""
 
     tokens: list[Token]
@@ -23,7 +23,7 @@ class Corpus:
     characters: str
 
     @classmethod
-    def of(cls, docs: Iterable[Doc]) -> "Corpus":
+    def of(cls, docs: Iterable[Doc]) -> "Analysis":
         tokens: list[Token] = []
         sentences = []
         heads: list[int | None] = []
@@ -36,7 +36,7 @@ class Corpus:
         return cls(tokens, sentences, heads, list(accumulate(map(len, forms), initial=0)), "".join(forms))
 
 
-def align(gold: Corpus, system: Corpus) -> list[tuple[int, int]]:
+def align(gold: Analysis, system: Analysis) -> list[tuple[int, int]]:
     """The indices of each gold token and system token that cover the same characters."""
     if gold.characters != system.characters:
         at = len(commonprefix([gold.characters, system.characters]))  # noqa: RUF071 (these are not paths)

@@ -18,8 +18,8 @@ from math import sqrt
 from typing import Any
 
 from khichdi.doc import Doc, Token
+from khichdi.languages import PAIR
 
-PAIR = ("hi", "en")
 RATIO_BINS = 10
 
 

@@ -26,12 +26,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.doc import Confidence, Doc
-from khichdi.metrics.alignment import ROOT, Corpus, align
+from khichdi.languages import PAIR
+from khichdi.metrics.alignment import ROOT, Analysis, align
 from khichdi.metrics.mixing import switch_points
 from khichdi.metrics.significance import Counts, Difference, f1, intervals, paired_test
 from khichdi.text.scripts import nfc
 
-_LANGUAGES = ("hi", "en")
 _CALIBRATION_BINS = 10
 
 Mask = NDArray[np.bool_]
@@ -40,7 +40,7 @@ Mask = NDArray[np.bool_]
 class Scores(Mapping[str, float]):
     """Scores by name. `counts[name]` has a row for each gold sentence: correct, gold and predicted items."""
 
-    def __init__(self, gold: Corpus, system: Corpus) -> None:
+    def __init__(self, gold: Analysis, system: Analysis) -> None:
         self.counts: dict[str, Counts] = {}
         self._gold, self._system = gold, system
         pairs = np.array(align(gold, system), dtype=np.intp).reshape(-1, 2)
@@ -155,7 +155,7 @@ class Scores(Mapping[str, float]):
             self._add_each("lang", right["lang"], columns, counted)
         if columns := self._match("norm"):
             langs = _column(self._gold, "lang")
-            for lang in _LANGUAGES:
+            for lang in PAIR:
                 self._add(f"norm:{lang}", right["norm"], labelled["norm"] & (langs == lang))
             noisy = labelled["norm"] & (columns[0] != _column(self._gold, "form"))
             self._add("norm:en-noisy", right["norm"], noisy & (langs == "en"))
@@ -198,7 +198,7 @@ class Scores(Mapping[str, float]):
             switches[[start + i for i in switch_points(langs[start:end])]] = True
         mixed_arcs = np.array(
             [
-                head is not None and head != ROOT and {lang, langs[head]} == {*_LANGUAGES}
+                head is not None and head != ROOT and {lang, langs[head]} == {*PAIR}
                 for lang, head in zip(langs, self._gold.heads, strict=True)
             ]
         )
@@ -214,10 +214,10 @@ class Scores(Mapping[str, float]):
                 self._add(name, self._right[field], chosen & self._labelled[field])
 
 
-def _column(corpus: Corpus, field: str) -> NDArray[Any]:
+def _column(corpus: Analysis, field: str) -> NDArray[Any]:
     return np.array([nfc(getattr(token, field) or "") for token in corpus.tokens], dtype=object)
 
 
 def score(gold: Iterable[Doc], predicted: Iterable[Doc]) -> Scores:
     """Score an analysis of the gold's text. Its tokens, sentences and Docs may be cut differently."""
-    return Scores(Corpus.of(gold), Corpus.of(predicted))
+    return Scores(Analysis.of(gold), Analysis.of(predicted))

@@ -1,7 +1,7 @@
 """The accurate model's network: low-rank adapters over XLM-R, which reads each sentence in two views."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from khichdi.errors import ModelError
-from khichdi.models.runtime import Array
 from khichdi.networks.device import frozen_dtype, has_int8
 from khichdi.networks.integer import IntegerLinear
 from khichdi.networks.layers import Block, Heads, Labels, Norm, distances
+from khichdi.storage.arrays import Array
 
 ENCODER = "FacebookAI/xlm-roberta-large"
 START, PAD, END, UNKNOWN = 0, 1, 2, 3
@@ -89,7 +89,7 @@ def merge_adapters(network: nn.Module) -> None:
 
 
 @torch.no_grad()
-def use_integers(encoder: Any, tokenizer: Any) -> None:
+def use_integers(encoder: Any, tokenizer: Any, *, trainable: bool) -> None:
     """Put the encoder's frozen layers in 8 bits, where that is faster. Merge any adapters first."""
     if not has_int8(encoder.device):
         return
@@ -98,8 +98,9 @@ def use_integers(encoder: Any, tokenizer: Any) -> None:
     for layer in layers.values():
         layer.register_forward_pre_hook(lambda module, inputs: samples.update({module: inputs[0]}))
     last_states(encoder, torch.tensor([tokenizer(_TYPICAL_TEXT)["input_ids"]]))
-    for name, layer in layers.items():
-        encoder.encoder.set_submodule(name, IntegerLinear(layer, samples[layer]))
+    while layers:  # one at a time, so that each float matrix is freed as it is replaced
+        name, layer = layers.popitem()
+        encoder.encoder.set_submodule(name, IntegerLinear(layer, samples.pop(layer), trainable=trainable))
 
 
 def word_pieces(tokenizer: Any, words: Sequence[str]) -> Array:
@@ -171,6 +172,16 @@ class AdaptedNetwork(nn.Module):
         self.blocks = nn.ModuleList(Block(_WIDTH, _WIDTH, dropout) for _ in range(2))
         self.norm = Norm(_WIDTH)
         self.heads = Heads(_WIDTH, labels)
+
+    def fits(self, weights: Mapping[str, Tensor]) -> bool:
+        expected = {name: p.shape for name, p in self.named_parameters() if p.requires_grad}
+        return expected == {name: weight.shape for name, weight in weights.items()}
+
+    def freeze(self, weights: Mapping[str, Tensor], tokenizer: Any) -> None:
+        """Take trained weights, in the form that runs fastest. The encoder can then learn no more."""
+        self.load_state_dict(weights, strict=False)
+        merge_adapters(self)
+        use_integers(self.encoder, tokenizer, trainable=False)
 
     def read(self, typed: Tensor, standard: Tensor) -> Tensor:
         """Each word's mean state in both views [b, n, 2 * hidden], from the views' pieces [b, n, 6]."""

@@ -1,6 +1,5 @@
 """Frozen linear layers in 8-bit integers, which VNNI multiplies twice as fast as bfloat16."""
 
-from functools import cached_property
 from typing import Any
 
 import torch
@@ -34,16 +33,14 @@ class IntegerLinear(nn.Module):
     """`sample` has typical inputs. A few of XLM-R's channels are far larger than the rest, and would take up
     the whole range, so half of each channel's size moves into the weights (Xiao et al. 2023)."""
 
-    def __init__(self, layer: nn.Linear, sample: Tensor) -> None:
+    def __init__(self, layer: nn.Linear, sample: Tensor, *, trainable: bool = True) -> None:
         super().__init__()
-        self.weight, self.bias = layer.weight, layer.bias
+        self.bias = layer.bias
         sizes = sample.float().square().mean(dim=0).sqrt()
         self._shrink = ((sizes + sizes.mean()) / layer.weight.float().norm(dim=0)).rsqrt()
         self._forwards = _Matrix(layer.weight / self._shrink)
-
-    @cached_property
-    def _backwards(self) -> _Matrix:
-        return _Matrix(self.weight.T)
+        # Only gradients need the transpose.
+        self._backwards = _Matrix(layer.weight.T) if trainable else None
 
     def forward(self, rows: Tensor) -> Tensor:
         result: Tensor = _Product.apply(rows, self)  # type: ignore[no-untyped-call]

@@ -13,8 +13,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from khichdi.models.features import DISTANCES, distance_buckets
-from khichdi.normalize.candidates import CONTEXT_CLASSES, LANGUAGES
+from khichdi.languages import PAIR
+from khichdi.networks.features import DISTANCES, distance_buckets
+from khichdi.normalize.candidates import CONTEXT_CLASSES
 
 LIMIT = 6.0
 EPSILON = 1e-5
@@ -120,7 +121,7 @@ class Heads(nn.Module):
         # A task with no labels keeps one unused output, so that every model has the same graph.
         self.lang, self.upos = (nn.Linear(width, max(1, len(labels[field]))) for field in ("lang", "upos"))
         self.query = nn.Linear(width, QUERY_WIDTH)
-        self.class_vectors = nn.Embedding(len(LANGUAGES) * CONTEXT_CLASSES, QUERY_WIDTH)
+        self.class_vectors = nn.Embedding(len(PAIR) * CONTEXT_CLASSES, QUERY_WIDTH)
         nn.init.normal_(self.class_vectors.weight, std=0.02)
         self.dependent, self.governor = nn.Linear(width, ARC_WIDTH), nn.Linear(width, ARC_WIDTH)
         self.distance = nn.Linear(width, DISTANCES)
@@ -141,7 +142,7 @@ class Heads(nn.Module):
 
     def class_table(self) -> Tensor:
         """The class vectors as inference reads them: [languages, classes, QUERY_WIDTH]."""
-        return self.class_vectors.weight.detach().view(len(LANGUAGES), CONTEXT_CLASSES, QUERY_WIDTH)
+        return self.class_vectors.weight.detach().view(len(PAIR), CONTEXT_CLASSES, QUERY_WIDTH)
 
     def spellings(self, queries: Tensor, language: Tensor, classes: Tensor) -> Tensor:
         """Context scores [b, n, options] for the candidates' classes, in each word's language [b, n]."""

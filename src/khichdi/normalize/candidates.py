@@ -11,12 +11,12 @@ import numpy as np
 import regex
 
 from khichdi.doc import Candidate
-from khichdi.models.folder import ModelFolder
-from khichdi.models.runtime import Array, read_arrays, unpack_strings
+from khichdi.languages import PAIR
 from khichdi.normalize.ranking import Ranker, normalised
 from khichdi.normalize.speller import Speller, can_spell
+from khichdi.storage.arrays import Array, read_arrays, unpack_strings
+from khichdi.storage.folder import ModelFolder
 
-LANGUAGES = ("hi", "en")
 OPTIONS = 5
 # Words outside the commonest spelling classes share class 0, and are ranked without context.
 CONTEXT_CLASSES = 4096
@@ -165,7 +165,7 @@ class Candidates:
     """Both languages' spellings."""
 
     def __init__(self, folder: ModelFolder) -> None:
-        self.spellings = {language: Spellings(folder, language) for language in LANGUAGES}
+        self.spellings = {language: Spellings(folder, language) for language in PAIR}
 
     def ranked(self, words: Sequence[str], language: str, n: int = OPTIONS) -> list[list[Candidate]]:
         return self.spellings[language].ranked([key_of(word) for word in words], n)

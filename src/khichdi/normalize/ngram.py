@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from khichdi.models.runtime import pack_strings, unpack_strings
+from khichdi.storage.arrays import pack_strings, unpack_strings
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from khichdi.doc import Candidate
-from khichdi.models.runtime import Array
+from khichdi.storage.arrays import Array
 
 _HEADWORD_BITS = {"hi": 2**23, "en": 2**22}
 

@@ -11,14 +11,14 @@ from safetensors.numpy import load
 
 from khichdi.decoding.viterbi import best_paths
 from khichdi.doc import Candidate
-from khichdi.models.folder import ModelFolder
+from khichdi.languages import PAIR
 from khichdi.normalize.candidates import key_of
 from khichdi.normalize.ngram import END, START, UNKNOWN, Floats, Ints, TrigramModel
+from khichdi.storage.folder import ModelFolder
 from khichdi.text.scripts import is_universal
 
 Decoding = Literal["three-step", "fragment", "first-best"]
 DECODINGS = get_args(Decoding)
-LANGUAGES = ("en", "hi")
 MODEL_FILE = "trigrams.{}.safetensors"
 LEXICON_FILE = "translations.safetensors"
 
@@ -39,7 +39,10 @@ class SentenceDecoder:
 
     @classmethod
     def load(cls, folder: ModelFolder, lm_weight: float = 1.0) -> "SentenceDecoder":
-        models = {lang: TrigramModel.from_bytes(folder.read(MODEL_FILE.format(lang))) for lang in LANGUAGES}
+        # English is decoded first.
+        models = {
+            lang: TrigramModel.from_bytes(folder.read(MODEL_FILE.format(lang))) for lang in reversed(PAIR)
+        }
         return cls(models, load(folder.read(LEXICON_FILE)), lm_weight)
 
     def choose(

@@ -4,21 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from string import ascii_lowercase, digits
 
 import numpy as np
 
 from khichdi.decoding.beam import beam_search
 from khichdi.doc import Candidate
-from khichdi.models.folder import ModelFolder
-from khichdi.models.runtime import Array, Graph
+from khichdi.languages import LANGUAGES
+from khichdi.storage.arrays import Array
+from khichdi.storage.folder import ModelFolder
+from khichdi.storage.runtime import Graph
 
 MAX_LETTERS = 24
 _MAX_WORDS_AT_ONCE = 256
-_ENGLISH = ascii_lowercase + digits + "'"
 # Symbol 0 pads an input and ends an output.
-INPUTS = {"hi": "\0" + ascii_lowercase, "en": "\0" + _ENGLISH}
-OUTPUTS = {"hi": "\0 " + "".join(map(chr, range(0x901, 0x94E))), "en": "\0 " + _ENGLISH}
+INPUTS = {tag: "\0" + language.typed for tag, language in LANGUAGES.items()}
+OUTPUTS = {tag: "\0 " + language.written for tag, language in LANGUAGES.items()}
 
 
 def can_spell(word: str, language: str) -> bool:

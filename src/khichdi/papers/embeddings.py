@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from khichdi.models.folder import ModelFolder
-from khichdi.models.runtime import pack_strings, unpack_strings
+from khichdi.storage.arrays import pack_strings, unpack_strings
+from khichdi.storage.folder import ModelFolder
 
 Floats = NDArray[np.float32]
 # A word's translations, the best first.

@@ -6,11 +6,11 @@ from random import Random
 import torch
 from torch import Tensor
 
-from khichdi.models.folder import ModelFolder
 from khichdi.papers.network import Network, by_length
 from khichdi.papers.stage import TreeStage
 from khichdi.papers.workshop import Workshop
-from khichdi.training.conventions import Tree, Word
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree, Word
 from khichdi.training.loop import Schedule, train
 
 

@@ -15,11 +15,11 @@ from torch import Tensor, nn
 
 from khichdi.decoding.arc_eager import Scorer, parse
 from khichdi.decoding.pseudo_projective import deprojectivize
-from khichdi.models.folder import ModelFolder
+from khichdi.fields import Field
 from khichdi.papers.embeddings import fold, read_vectors
-from khichdi.stage import Field
+from khichdi.storage.folder import ModelFolder
 from khichdi.text.scripts import has_devanagari, is_universal
-from khichdi.training.conventions import Tree, Word
+from khichdi.training.data.treebanks import Tree, Word
 
 WORD_DROPOUT = 0.1
 

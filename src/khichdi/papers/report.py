@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from khichdi.stage import Field
+from khichdi.fields import Field
 
 MARKER = "<!-- What follows is written by khichdi.papers.report. -->\n"
 NOT_MEASURED = "not measured"

@@ -12,13 +12,13 @@ from khichdi.doc import Doc
 from khichdi.errors import InputError
 from khichdi.formats.files import open_output
 from khichdi.metrics.scores import Scores, score
-from khichdi.models.folder import ModelFolder
 from khichdi.papers.bhat2017 import systems as bhat2017
 from khichdi.papers.bhat2018 import systems as bhat2018
 from khichdi.papers.report import Table, Trial, render, tables_of
 from khichdi.papers.workshop import TREEBANKS, Workshop
 from khichdi.pipeline import load
-from khichdi.training.conventions import Tree, doc_of
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree, doc_of
 
 log = logging.getLogger(__name__)
 

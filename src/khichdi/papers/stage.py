@@ -9,10 +9,11 @@ import numpy as np
 import torch
 
 from khichdi.decoding.spanning_tree import best_tree
-from khichdi.models.folder import ModelFolder
+from khichdi.fields import Field
 from khichdi.papers.network import Network
-from khichdi.stage import Batch, Field
-from khichdi.training.conventions import Tree, Word
+from khichdi.stage import Batch
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree, Word
 
 
 class TreeStage(ABC):
@@ -39,7 +40,7 @@ class TreeStage(ABC):
             batch.columns[field] = [getattr(word, field) for word in chain(*trees)]
 
 
-class NetworkStage(TreeStage):
+class SingleNetworkStage(TreeStage):
     network_class: ClassVar[type[Network]]
 
     def __init__(self, folder: ModelFolder, name: str) -> None:

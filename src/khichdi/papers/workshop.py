@@ -14,14 +14,14 @@ from typing import Any
 import torch
 
 from khichdi.errors import InputError
-from khichdi.models.folder import MANIFEST, ModelFolder
 from khichdi.normalize.candidates import key_of
 from khichdi.papers.embeddings import Lexicon, skip_gram, write_vectors
 from khichdi.papers.network import frequent
-from khichdi.training import language_models
-from khichdi.training.conventions import Tree, Word, read_treebank
-from khichdi.training.sources import MIN_LINES, Source, Sources
-from khichdi.training.vocabulary import ROMAN_WORD
+from khichdi.storage.folder import MANIFEST, ModelFolder
+from khichdi.training.data.sources import MIN_LINES, Source, Sources
+from khichdi.training.data.treebanks import Tree, Word, read_treebank
+from khichdi.training.data.vocabulary import ROMAN_WORD
+from khichdi.training.spelling import language_models
 
 log = logging.getLogger(__name__)
 

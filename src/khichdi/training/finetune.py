@@ -12,22 +12,22 @@ from khichdi.doc import Doc
 from khichdi.errors import InputError, ModelError
 from khichdi.formats.conllu import read_conllu
 from khichdi.metrics.scores import score
-from khichdi.models.decisions import ROOT
-from khichdi.models.features import Types
-from khichdi.models.folder import MANIFEST, ModelFolder
 from khichdi.networks.device import best_device
+from khichdi.networks.features import Types
 from khichdi.networks.layers import Labels
 from khichdi.networks.small import Size, SmallNetwork
 from khichdi.normalize.candidates import Candidates
 from khichdi.pipeline import Pipeline, check_doc
-from khichdi.training.batches import Batches, Lexis
-from khichdi.training.conventions import Tree, tree_of
-from khichdi.training.corpus import MAX_TRAINING_LENGTH, Corpus, Numbering, Strings
-from khichdi.training.export import export_network, import_network
+from khichdi.stages.decisions import ROOT
+from khichdi.storage.folder import MANIFEST, ModelFolder
+from khichdi.training.data.treebanks import Tree, tree_of
 from khichdi.training.loop import Schedule, train
-from khichdi.training.objective import agreement, unlabelled
+from khichdi.training.networks.batches import Batches, Lexis
+from khichdi.training.networks.encoded import MAX_TRAINING_LENGTH, Corpus, Numbering, Strings
+from khichdi.training.networks.export import export_network, import_network
+from khichdi.training.networks.objective import agreement, unlabelled
+from khichdi.training.networks.student import student_objective
 from khichdi.training.release import release
-from khichdi.training.student import student_objective
 
 _BATCH_TOKENS = 1000
 _OUTPUT_LAYERS = {"lang": "heads.lang", "upos": "heads.upos", "deprel": "heads.relation"}

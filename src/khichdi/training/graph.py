@@ -9,7 +9,7 @@ import onnx
 from onnx import helper, numpy_helper
 from torch import Tensor
 
-from khichdi.models.runtime import Array
+from khichdi.storage.arrays import Array
 
 _RUNTIME_DOMAIN = "com.microsoft"
 

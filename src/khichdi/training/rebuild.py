@@ -10,31 +10,32 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from khichdi.models.accurate import ADAPTERS
-from khichdi.models.features import Types
-from khichdi.models.folder import ModelFolder
+from khichdi.languages import PAIR
 from khichdi.networks.adapted import ENCODER
 from khichdi.networks.device import best_device
+from khichdi.networks.features import Types
 from khichdi.networks.small import Size, SmallNetwork
-from khichdi.normalize.candidates import LANGUAGES, Candidates
+from khichdi.normalize.candidates import Candidates
 from khichdi.normalize.speller import Speller
-from khichdi.training import language_models
-from khichdi.training.batches import Batches, Lexis, Respeller, Shares
-from khichdi.training.conventions import doc_of, hold_out, read_treebank
-from khichdi.training.corpora import CHECKS, LABELS, PARTS, write_corpora
-from khichdi.training.corpus import LANG, Corpus, Respellings, Strings
-from khichdi.training.export import export_network, import_network
+from khichdi.stages.accurate import ADAPTERS
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.sources import Sources
+from khichdi.training.data.treebanks import doc_of, hold_out, read_treebank
+from khichdi.training.data.vocabulary import Vocabulary
 from khichdi.training.loop import Effort
-from khichdi.training.objective import Objective, agreement, unlabelled
+from khichdi.training.networks.batches import Batches, Lexis, Respeller, Shares
+from khichdi.training.networks.curriculum import CHECKS, LABELS, PARTS, write_corpora
+from khichdi.training.networks.encoded import LANG, Corpus, Respellings, Strings
+from khichdi.training.networks.export import export_network, import_network
+from khichdi.training.networks.objective import Objective, agreement, unlabelled
+from khichdi.training.networks.student import DRAFT_SHARES, TAUGHT_SHARES, fit_student, student_objective
+from khichdi.training.networks.teacher import Teacher
 from khichdi.training.release import LICENCE, release
 from khichdi.training.scorecard import scorecard
-from khichdi.training.sources import Sources
-from khichdi.training.spellers import export_speller, train_speller
-from khichdi.training.spellings import write_spellings
-from khichdi.training.student import DRAFT_SHARES, TAUGHT_SHARES, fit_student, student_objective
-from khichdi.training.teacher import Teacher
-from khichdi.training.vocabulary import Vocabulary
-from khichdi.training.word_pairs import speller_pairs
+from khichdi.training.spelling import language_models
+from khichdi.training.spelling.encoder_decoders import export_speller, train_speller
+from khichdi.training.spelling.tables import write_spellings
+from khichdi.training.spelling.word_pairs import speller_pairs
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ class Recipe:
 QUICK = Recipe(
     synthetic_pairs=2000,
     corpus_tokens=2000,
-    spellers=dict.fromkeys(LANGUAGES, Effort(20, 64)),
+    spellers=dict.fromkeys(PAIR, Effort(20, 64)),
     draft=Effort(10, 500),
     teacher_rounds=(Effort(2, 100), Effort(2, 100)),
     student=Effort(20, 500),
@@ -124,7 +125,7 @@ class Rebuild:
             export_speller(network, language, self.fast)
 
     def build_spellings(self) -> None:
-        for language in LANGUAGES:
+        for language in PAIR:
             write_spellings(self.sources, self.vocabulary, Speller(self._fast_so_far(), language), self.fast)
 
     def build_corpora(self) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from khichdi.doc import Doc
-from khichdi.models.folder import ModelFolder
 from khichdi.pipeline import Pipeline, load
-from khichdi.training.calibration import fit_calibration
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.networks.calibration import fit_calibration
 
 LICENCE = "CC BY-NC-SA 4.0"
 CARD = "MODEL_CARD.md"

@@ -9,9 +9,9 @@ from khichdi.doc import Doc
 from khichdi.metrics.scores import Scores, score
 from khichdi.normalize.candidates import key_of
 from khichdi.pipeline import Pipeline
-from khichdi.training.conventions import Tree, Word, doc_of, hold_out, read_treebank
-from khichdi.training.sources import Sources
-from khichdi.training.word_pairs import listed_pairs
+from khichdi.training.data.sources import Sources
+from khichdi.training.data.treebanks import Tree, Word, doc_of, hold_out, read_treebank
+from khichdi.training.spelling.word_pairs import listed_pairs
 
 Figures = dict[str, float]
 

@@ -1,6 +1,10 @@
 """The bodies of the service, as its OpenAPI description gives them."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from khichdi.fields import OUTPUTS, WITH_CONFIDENCE
 
 
 class ParseRequest(BaseModel):
@@ -9,29 +13,24 @@ class ParseRequest(BaseModel):
     texts: list[str] = Field(examples=[["yaar kal ka match kisne dekha? it ws amazing"]], fail_fast=True)
 
 
-class Confidence(BaseModel):
-    """The probability that each decision is right."""
+_confidences: dict[str, Any] = dict.fromkeys(WITH_CONFIDENCE, (float | None, ...))
+Confidence = create_model(
+    "Confidence", __doc__="The probability that each decision is right.", **_confidences
+)
 
-    lang: float | None
-    norm: float | None
-    upos: float | None
-    head: float | None
-
-
-class Token(BaseModel):
-    form: str
-    start: int = Field(description="Offset into the text, in Unicode code points.")
-    end: int
-    lang: str | None = Field(description="hi, en, ne (name), acro or univ.")
-    norm: str | None = Field(description="Devanagari for Hindi, and standard spelling for English.")
-    upos: str | None
-    head: int | None = Field(description="Counts from 1 within the sentence; 0 is the root.")
-    deprel: str | None
-    confidence: Confidence
+_outputs: dict[str, Any] = {o.name: (o.type | None, Field(description=o.description)) for o in OUTPUTS}
+Token = create_model(
+    "Token",
+    form=(str, ...),
+    start=(int, Field(description="Offset into the text, in Unicode code points.")),
+    end=(int, ...),
+    **_outputs,
+    confidence=(Confidence, ...),
+)
 
 
 class Sentence(BaseModel):
-    tokens: list[Token]
+    tokens: list[Token]  # type: ignore[valid-type]
 
 
 class Doc(BaseModel):

@@ -15,7 +15,6 @@ from torch import Tensor, nn
 
 from khichdi.decoding.arc_eager import NONE, Configurations, Ints, Mask, Scorer, pad
 from khichdi.decoding.pseudo_projective import projectivize
-from khichdi.models.folder import ModelFolder
 from khichdi.papers.network import (
     LanguageIdentifier,
     Network,
@@ -26,7 +25,8 @@ from khichdi.papers.network import (
     parse_with,
     spelling,
 )
-from khichdi.training.conventions import Tree
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree
 
 HIDDEN_SIZE = 200
 SYMBOL_SIZE = 20

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from khichdi.doc import Candidate
-from khichdi.models.runtime import pack_strings, unpack_strings
 from khichdi.normalize.speller import INPUTS, can_spell, encode
 from khichdi.papers.bhat2017.alignment import align
+from khichdi.storage.arrays import pack_strings, unpack_strings
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]

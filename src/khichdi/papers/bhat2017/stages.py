@@ -4,22 +4,23 @@ from collections.abc import Sequence
 
 from khichdi.doc import Candidate
 from khichdi.errors import ModelError
-from khichdi.models.folder import ModelFolder
+from khichdi.languages import PAIR
 from khichdi.normalize.candidates import STRETCHED
-from khichdi.normalize.sentence import LANGUAGES, Decoding
-from khichdi.normalize.stage import SentenceNormalizer
+from khichdi.normalize.sentence import Decoding
 from khichdi.papers.bhat2017 import strategies
 from khichdi.papers.bhat2017.networks import Parser, Tagger, WindowIdentifier
 from khichdi.papers.bhat2017.perceptron import Perceptron
-from khichdi.papers.stage import NetworkStage, TreeStage
-from khichdi.training.conventions import Tree
+from khichdi.papers.stage import SingleNetworkStage, TreeStage
+from khichdi.stages.trigram import SentenceNormalizer
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree
 
 PERCEPTRON_FILE = "perceptron.{}.safetensors"
 DICTIONARY_FILE = "dictionary.txt"
 STRATEGIES = ("monolingual", "interpolated", "multilingual", "multipass-fragment", "multipass-subordinate")
 
 
-class IdentifierStage(NetworkStage):
+class IdentifierStage(SingleNetworkStage):
     network_class = WindowIdentifier
 
 
@@ -28,7 +29,7 @@ class NormalizerStage(SentenceNormalizer):
 
     def __init__(self, folder: ModelFolder, decoding: Decoding) -> None:
         super().__init__(folder, decoding, self._spell)
-        self.models = {x: Perceptron.from_bytes(folder.read(PERCEPTRON_FILE.format(x))) for x in LANGUAGES}
+        self.models = {x: Perceptron.from_bytes(folder.read(PERCEPTRON_FILE.format(x))) for x in PAIR}
         self.dictionary = frozenset(folder.read(DICTIONARY_FILE).decode().split())
 
     def _spell(self, words: list[str], lang: str, n: int) -> list[list[Candidate]]:

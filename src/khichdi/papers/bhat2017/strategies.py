@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from khichdi.decoding.arc_eager import Configurations, Ints, Scorer, pad
 from khichdi.papers.bhat2017.networks import Parser
 from khichdi.papers.network import Network, by_length, parse_with
-from khichdi.training.conventions import Tree
+from khichdi.training.data.treebanks import Tree
 
 # The words that show whose grammar is at work.
 GRAMMATICAL_TAGS = frozenset({"ADP", "AUX", "PART", "VERB"})

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from khichdi.models.folder import ModelFolder
 from khichdi.papers.bhat2017.networks import Parser, Tagger, WindowIdentifier, suffixes, surface_features
 from khichdi.papers.bhat2017.perceptron import Perceptron
 from khichdi.papers.bhat2017.stages import DICTIONARY_FILE, PERCEPTRON_FILE, ParserStage
@@ -17,9 +16,10 @@ from khichdi.papers.embeddings import project_robustly, read_vectors, write_vect
 from khichdi.papers.fitting import fit, wholly_right
 from khichdi.papers.network import arcs, by_length, frequent, spelling
 from khichdi.papers.workshop import LANGUAGE_TAGS, Stages, Workshop
-from khichdi.training.conventions import Tree, hold_out
-from khichdi.training.noise import add_noise
-from khichdi.training.word_pairs import listed_pairs
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.noise import add_noise
+from khichdi.training.data.treebanks import Tree, hold_out
+from khichdi.training.spelling.word_pairs import listed_pairs
 
 log = logging.getLogger(__name__)
 

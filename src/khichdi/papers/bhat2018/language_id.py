@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from khichdi.models.folder import ModelFolder
 from khichdi.normalize.speller import Speller
 from khichdi.papers.bhat2018.layers import BiLSTM, CharacterEncoder, padded, real_positions
 from khichdi.papers.network import LanguageIdentifier, Symbols, WordVectors
-from khichdi.training.conventions import Tree
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree
 
 LENGTH_BINS = (3, 6, 10)
 FLAGS = [f"{known} {length}" for known in (False, True) for length in range(len(LENGTH_BINS) + 1)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from khichdi.networks.layers import SentenceDropout
 from khichdi.papers.network import Symbols
 
 CHARACTER_SIZE = 32
@@ -23,20 +24,13 @@ def padded(values: Tensor, lengths: Tensor) -> Tensor:
     return values.new_zeros(*mask.shape, *values.shape[1:]).index_put((mask,), values)
 
 
-class SequenceDropout(nn.Dropout):
-    """One mask for a whole sequence, which costs far less on a CPU than one for each position."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return input * super().forward(torch.ones_like(input[:, :1])) if self.training else input
-
-
 class BiLSTM(nn.Module):
     """Each direction reads its own end-padded copy, since packed sequences miss PyTorch's fast CPU kernel."""
 
     def __init__(self, inputs: int, cells: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.directions = nn.ModuleList(nn.LSTM(inputs, cells, batch_first=True) for _ in range(2))
-        self.dropout = SequenceDropout(dropout)
+        self.dropout = SentenceDropout(dropout)
         for parameter in self.parameters():
             if parameter.ndim > 1:
                 for gate in parameter.data.chunk(4):

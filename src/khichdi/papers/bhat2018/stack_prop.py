@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from khichdi.decoding.arc_eager import Configurations, Ints, pad
 from khichdi.decoding.pseudo_projective import LIFTED, PATH, projectivize
-from khichdi.models.folder import ModelFolder
+from khichdi.fields import Field
 from khichdi.papers.bhat2018.layers import BiLSTM, CharacterEncoder, SequenceDropout, padded, real_positions
 from khichdi.papers.network import (
     Network,
@@ -23,8 +23,8 @@ from khichdi.papers.network import (
     parse_with,
     spelling,
 )
-from khichdi.stage import Field
-from khichdi.training.conventions import Tree, Word
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree, Word
 
 # "both" is stack-propagation. The pipeline is a "tagger", then a "parser" that reads its tags.
 Task = Literal["both", "tagger", "parser"]

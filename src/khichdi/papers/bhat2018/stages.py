@@ -2,12 +2,12 @@
 
 from khichdi.papers.bhat2018.language_id import RecurrentIdentifier
 from khichdi.papers.bhat2018.stack_prop import StackProp
-from khichdi.papers.stage import NetworkStage
+from khichdi.papers.stage import SingleNetworkStage
 
 
-class IdentifierStage(NetworkStage):
+class IdentifierStage(SingleNetworkStage):
     network_class = RecurrentIdentifier
 
 
-class StackPropStage(NetworkStage):
+class StackPropStage(SingleNetworkStage):
     network_class = StackProp

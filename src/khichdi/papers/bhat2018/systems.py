@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from torch import Tensor
 
-from khichdi.models.folder import ModelFolder
 from khichdi.normalize.sentence import DECODINGS
 from khichdi.papers.bhat2018.language_id import RecurrentIdentifier
 from khichdi.papers.bhat2018.stack_prop import StackProp, Task
@@ -13,7 +12,8 @@ from khichdi.papers.embeddings import map_orthogonally, read_vectors, write_vect
 from khichdi.papers.fitting import fit
 from khichdi.papers.network import frequent, read_config
 from khichdi.papers.workshop import LANGUAGE_TAGS, Stages, Workshop
-from khichdi.training.conventions import Tree, hold_out
+from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.treebanks import Tree, hold_out
 
 Space = Literal["crosslingual", "monolingual"]
 

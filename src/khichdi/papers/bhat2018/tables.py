@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from khichdi.fields import Field
 from khichdi.papers.report import (
     AUTO,
     GOLD,
@@ -14,7 +15,6 @@ from khichdi.papers.report import (
     cells,
     language_table,
 )
-from khichdi.stage import Field
 
 MODELS = {"Bilingual": "bilingual", "CS": "cs", "Augmented": "augmented", "Neural Stacking": "stacking"}
 DECODERS = ("first-best", "fragment", "three-step")

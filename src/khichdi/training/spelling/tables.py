@@ -9,18 +9,18 @@ from random import Random
 import numpy as np
 
 from khichdi.doc import Candidate
-from khichdi.models.runtime import pack_strings, write_arrays
 from khichdi.normalize.candidates import OPTIONS, STRETCHED, key_of
 from khichdi.normalize.ngram import TrigramModel
 from khichdi.normalize.ranking import Ranker, headword_bits, is_respelling, normalised
 from khichdi.normalize.sentence import MODEL_FILE
 from khichdi.normalize.speller import Speller, can_spell
-from khichdi.training.language_models import read_text
-from khichdi.training.noise import romanise
-from khichdi.training.readings import Contexts, SoundAlikes
-from khichdi.training.sources import Sources
-from khichdi.training.vocabulary import Vocabulary, spelling_class
-from khichdi.training.word_pairs import Attested, attested_norms, listed_pairs, respelled_chat
+from khichdi.storage.arrays import pack_strings, write_arrays
+from khichdi.training.data.noise import romanise
+from khichdi.training.data.sources import Sources
+from khichdi.training.data.vocabulary import Vocabulary, spelling_class
+from khichdi.training.spelling.contexts import Contexts, SoundAlikes
+from khichdi.training.spelling.language_models import read_text
+from khichdi.training.spelling.word_pairs import Attested, attested_norms, listed_pairs, respelled_chat
 
 Table = dict[str, dict[str, float]]
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from khichdi.models.features import IDENTITY_COLUMNS, SHAPE_COLUMN, Shape, Types
+from khichdi.networks.features import IDENTITY_COLUMNS, SHAPE_COLUMN, Shape, Types
 from khichdi.networks.small import SmallNetwork
-from khichdi.training.batches import Batches, Lexis, Respeller, Sample, Shares, chance
-from khichdi.training.corpora import PARTS, curriculum
 from khichdi.training.loop import Effort, Schedule, train
-from khichdi.training.objective import Objective
+from khichdi.training.networks.batches import Batches, Lexis, Respeller, Sample, Shares, chance
+from khichdi.training.networks.curriculum import PARTS, curriculum
+from khichdi.training.networks.objective import Objective
 
 DRAFT_SHARES = {
     **{"hiencs": 0.03, "hiencs-decorated": 0.006, "hdtb-hinglish": 0.32, "hindi-as-hinglish": 0.2},

@@ -8,12 +8,14 @@ import numpy as np
 
 from khichdi.doc import Candidate
 from khichdi.errors import ModelError
-from khichdi.models.decisions import Decisions, Scores
-from khichdi.models.features import Types, distance_buckets
-from khichdi.models.folder import ModelFolder
-from khichdi.models.runtime import Array, Graph, read_arrays
+from khichdi.fields import Field
+from khichdi.networks.features import Types, distance_buckets
 from khichdi.normalize.candidates import Candidates
-from khichdi.stage import Batch, Field, Stage
+from khichdi.stage import Batch, Stage
+from khichdi.stages.decisions import Decisions, NetworkScores
+from khichdi.storage.arrays import Array, read_arrays
+from khichdi.storage.folder import ModelFolder
+from khichdi.storage.runtime import Graph
 
 # A call's activations then stay in the processor's cache.
 _TOKENS_AT_ONCE = 512
@@ -37,7 +39,7 @@ class NetworkStage:
         }
         self.provides = frozenset(field for field, present in learned.items() if present)
 
-    def score(self, batch: Batch, types: Types, type_of: Array) -> Scores:
+    def score(self, batch: Batch, types: Types, type_of: Array) -> NetworkScores:
         raise NotImplementedError
 
     def __call__(self, batch: Batch, wanted: frozenset[Field]) -> None:
@@ -65,7 +67,7 @@ class NetworkStage:
 
     @cached_property
     def _trigram_normalizer(self) -> Stage:
-        from khichdi.normalize.stage import TrigramNormalizer
+        from khichdi.stages.trigram import TrigramNormalizer
 
         return TrigramNormalizer(self._spelling_folder, decoding=cast(Any, self._decoding))
 
@@ -91,7 +93,7 @@ class JointStage(NetworkStage):
             Graph(folder, f"{name}.onnx") for name in ("encoder", "arcs", "relations")
         )
 
-    def score(self, batch: Batch, types: Types, type_of: Array) -> Scores:
+    def score(self, batch: Batch, types: Types, type_of: Array) -> NetworkScores:
         features = types.features(len(self.embeddings))
         vectors = np.concatenate(
             [

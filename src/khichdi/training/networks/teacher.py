@@ -12,15 +12,23 @@ from khichdi.networks.adapted import (
     STYLES,
     AdaptedNetwork,
     load_pretrained,
-    merge_adapters,
     use_integers,
     word_pieces,
 )
-from khichdi.training.batches import ENGLISH, HINDI, NEITHER, Batches, Lexis, Respeller, Sample, chance
-from khichdi.training.corpora import LABELS, PARTS, curriculum
-from khichdi.training.corpus import Corpus
 from khichdi.training.loop import Effort, Schedule, train, trained_weights
-from khichdi.training.objective import Objective
+from khichdi.training.networks.batches import (
+    ENGLISH,
+    HINDI,
+    NEITHER,
+    Batches,
+    Lexis,
+    Respeller,
+    Sample,
+    chance,
+)
+from khichdi.training.networks.curriculum import LABELS, PARTS, curriculum
+from khichdi.training.networks.encoded import Corpus
+from khichdi.training.networks.objective import Objective
 
 _EARLY_SHARES = {
     **{"hiencs": 0.3, "hiencs-decorated": 0.03, "hdtb-hinglish": 0.4, "hdtb": 0.04},
@@ -39,9 +47,9 @@ class Teacher:
         pretrained, tokenizer = load_pretrained(encoder, lexis.device)
         self.network = AdaptedNetwork(pretrained, LABELS).to(lexis.device).eval()
         if adapters:
-            self.network.load_state_dict(safetensors.torch.load_file(adapters), strict=False)
-            merge_adapters(self.network)
-        use_integers(pretrained, tokenizer)
+            self.network.freeze(safetensors.torch.load_file(adapters), tokenizer)
+        else:
+            use_integers(pretrained, tokenizer, trainable=True)
         self.lexis = lexis
         self.mask_piece: int = tokenizer.mask_token_id
         self.pieces = torch.from_numpy(word_pieces(tokenizer, texts)).to(lexis.device)

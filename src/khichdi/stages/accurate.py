@@ -7,13 +7,14 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from khichdi.errors import ModelError
-from khichdi.models.decisions import Decisions, Scores
-from khichdi.models.features import Shape, Types
-from khichdi.models.folder import ModelFolder
-from khichdi.models.joint import NetworkStage
-from khichdi.models.runtime import Array
+from khichdi.networks.features import Shape, Types
 from khichdi.normalize.candidates import key_of
 from khichdi.stage import Batch
+from khichdi.stages.decisions import Decisions, NetworkScores
+from khichdi.stages.fast import NetworkStage
+from khichdi.stages.kinds import build_stages
+from khichdi.storage.arrays import Array
+from khichdi.storage.folder import ModelFolder
 
 try:
     import safetensors.torch
@@ -24,8 +25,6 @@ try:
         PAD,
         AdaptedNetwork,
         load_pretrained,
-        merge_adapters,
-        use_integers,
         word_pieces,
     )
     from khichdi.networks.device import best_device, has_int8
@@ -52,7 +51,7 @@ class AccurateStage(NetworkStage):
         draft: str,
     ) -> None:
         draft_folder = ModelFolder.open(folder.path / draft)
-        (self._draft,) = draft_folder.stages()
+        (self._draft,) = build_stages(draft_folder)
         assert isinstance(self._draft, NetworkStage)
         super().__init__(
             draft_folder, Decisions(labels, calibration, self._draft.decisions.candidates), decoding
@@ -61,15 +60,12 @@ class AccurateStage(NetworkStage):
         self.device = best_device()
         pretrained, self._tokenizer = load_pretrained(encoder, self.device)
         self.network = AdaptedNetwork(pretrained, labels).to(self.device).eval()
-        expected = {name: p.shape for name, p in self.network.named_parameters() if p.requires_grad}
-        if expected != {name: weight.shape for name, weight in weights.items()}:
+        if not self.network.fits(weights):
             raise ModelError(f"{encoder}: not the encoder that {folder.path} was trained on")
-        self.network.load_state_dict(weights, strict=False)
-        merge_adapters(self.network)
-        use_integers(pretrained, self._tokenizer)
+        self.network.freeze(weights, self._tokenizer)
         self._tokenizer_lock = threading.Lock()
 
-    def score(self, batch: Batch, types: Types, type_of: Array) -> Scores:
+    def score(self, batch: Batch, types: Types, type_of: Array) -> NetworkScores:
         forms = np.array(batch.forms, object)
         shapes = types.shapes[type_of]
         for start, end in pairwise(batch.bounds):

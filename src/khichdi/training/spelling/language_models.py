@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save
 
+from khichdi.languages import PAIR
 from khichdi.normalize.candidates import key_of
 from khichdi.normalize.ngram import UNKNOWN, TrigramModel, estimate
-from khichdi.normalize.sentence import LANGUAGES, LEXICON_FILE, MODEL_FILE, is_word
+from khichdi.normalize.sentence import LEXICON_FILE, MODEL_FILE, is_word
 from khichdi.text.scripts import canonical
 from khichdi.text.segment import segment
-from khichdi.training.sources import MIN_LINES, Sources
+from khichdi.training.data.sources import MIN_LINES, Sources
 
 # These keep the three files under 9 MB. Hindi has most of the ambiguity, so it gets most of the room.
 MAX_NGRAMS = {"hi": 800_000, "en": 500_000}
@@ -23,13 +24,13 @@ TRANSLATIONS = 3
 def build(sources: Sources, out_dir: Path) -> None:
     out_dir.mkdir(parents=True, exist_ok=True)
     models = {}
-    for lang in LANGUAGES:
+    for lang in PAIR:
         lines = ([key_of(form) for form in forms if is_word(form)] for forms in read_text(sources, lang))
         models[lang] = estimate(lines, min_lines=MIN_LINES, max_ngrams=MAX_NGRAMS[lang])
         (out_dir / MODEL_FILE.format(lang)).write_bytes(models[lang].to_bytes())
     tables = {
         target: _translation_table(read_lexicon(sources, source, target), models[source], models[target])
-        for source, target in (LANGUAGES, LANGUAGES[::-1])
+        for source, target in (PAIR, PAIR[::-1])
     }
     (out_dir / LEXICON_FILE).write_bytes(save(tables))
 

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from khichdi.decoding.beam import END
-from khichdi.models.runtime import Array
 from khichdi.networks.device import best_device
 from khichdi.networks.speller import SpellerNetwork
 from khichdi.normalize.speller import INPUTS, OUTPUTS, encode, padded_length
+from khichdi.storage.arrays import Array
 from khichdi.training.graph import GraphWriter, array
 from khichdi.training.loop import Effort, Schedule, train
 

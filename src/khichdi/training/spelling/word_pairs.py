@@ -12,10 +12,10 @@ import regex
 from khichdi.normalize.candidates import STRETCHED, key_of
 from khichdi.normalize.ranking import is_respelling
 from khichdi.normalize.speller import OUTPUTS, can_spell
-from khichdi.training.conventions import Tree, Word, hold_out, read_treebank
-from khichdi.training.noise import add_noise, romanise
-from khichdi.training.sources import Sources
-from khichdi.training.vocabulary import DEVANAGARI_WORD, Vocabulary
+from khichdi.training.data.noise import add_noise, romanise
+from khichdi.training.data.sources import Sources
+from khichdi.training.data.treebanks import Tree, Word, hold_out, read_treebank
+from khichdi.training.data.vocabulary import DEVANAGARI_WORD, Vocabulary
 
 Pair = tuple[str, str]
 Attested = defaultdict[str, Counter[str]]

@@ -8,10 +8,10 @@ from itertools import accumulate
 from random import Random
 
 from khichdi.normalize.candidates import Candidates
-from khichdi.training.conventions import Tree, Word
-from khichdi.training.noise import add_noise, romanise
-from khichdi.training.sources import Sources
-from khichdi.training.vocabulary import DEVANAGARI_WORD, Vocabulary, spelling_class
+from khichdi.training.data.noise import add_noise, romanise
+from khichdi.training.data.sources import Sources
+from khichdi.training.data.treebanks import Tree, Word
+from khichdi.training.data.vocabulary import DEVANAGARI_WORD, Vocabulary, spelling_class
 
 _SWAPPED_TAGS = ("NOUN", "ADJ")
 _COMMON_FORM = 3000

@@ -3,8 +3,8 @@
 import numpy as np
 
 from khichdi.doc import Confidence, Doc
-from khichdi.models.decisions import calibrated, logit
 from khichdi.pipeline import Pipeline
+from khichdi.stages.decisions import calibrated, logit
 
 # How many tokens' worth of evidence holds a fit to the identity, so that a tiny sample cannot mislead it.
 _PRIOR_STRENGTH = 2.0

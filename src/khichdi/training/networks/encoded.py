@@ -9,12 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from khichdi.models.features import Shape, Types
-from khichdi.models.runtime import Array, pack_strings, unpack_strings
+from khichdi.languages import PAIR
+from khichdi.networks.features import Shape, Types
 from khichdi.networks.layers import Labels
-from khichdi.normalize.candidates import LANGUAGES, OPTIONS, Candidates, key_of
-from khichdi.training.conventions import Tree
-from khichdi.training.vocabulary import spelling_class
+from khichdi.normalize.candidates import OPTIONS, Candidates, key_of
+from khichdi.storage.arrays import Array, pack_strings, unpack_strings
+from khichdi.training.data.treebanks import Tree
+from khichdi.training.data.vocabulary import spelling_class
 
 # The tasks, in the order of a corpus's second axis.
 LANG, UPOS, HEAD, DEPREL = range(4)
@@ -134,7 +135,7 @@ class Strings(_Arrays):
             numbers = np.zeros(words.shape, np.int32)
             numbers[priors > -np.inf] = [numbering[word] for word in words[priors > -np.inf]]
             found.append((numbers, classes * (priors > -np.inf), priors))
-        shape = (len(LANGUAGES), len(numbering), OPTIONS)
+        shape = (len(PAIR), len(numbering), OPTIONS)
         variants = Numbering()
         strings = cls(
             text=pack_strings(numbering),

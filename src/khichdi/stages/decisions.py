@@ -8,10 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from khichdi.decoding.spanning_tree import best_trees
-from khichdi.models.features import Shape, Types
-from khichdi.models.runtime import Array
+from khichdi.fields import Field
+from khichdi.networks.features import Shape, Types
 from khichdi.normalize.candidates import Candidates, recase
-from khichdi.stage import Batch, Field
+from khichdi.stage import Batch
+from khichdi.storage.arrays import Array
 
 ROOT = "root"
 # Synthetic spellings stray further from their words than real ones, so training overrates context.
@@ -25,7 +26,7 @@ _POSSIBLE_LANGUAGES = {
 }
 
 
-class Scores(Protocol):
+class NetworkScores(Protocol):
     """A network's log-probabilities for a batch. The scores of trees are worked out only on request."""
 
     lang: Array  # [tokens, tags]
@@ -48,7 +49,7 @@ class Decisions:
     calibration: Mapping[str, Sequence[float]]
     candidates: Candidates | None
 
-    def tag_languages(self, batch: Batch, scores: Scores, shapes: Array) -> None:
+    def tag_languages(self, batch: Batch, scores: NetworkScores, shapes: Array) -> None:
         tags = self.labels["lang"]
         lang = scores.lang
         certain = None
@@ -60,10 +61,10 @@ class Decisions:
             certain = (possible.sum(axis=1) == 1)[shapes]
         self._tag(batch, "lang", lang, certain)
 
-    def tag_parts_of_speech(self, batch: Batch, scores: Scores) -> None:
+    def tag_parts_of_speech(self, batch: Batch, scores: NetworkScores) -> None:
         self._tag(batch, "upos", scores.upos)
 
-    def normalise(self, batch: Batch, scores: Scores, types: Types, type_of: Array) -> None:
+    def normalise(self, batch: Batch, scores: NetworkScores, types: Types, type_of: Array) -> None:
         """Choose among each token's candidates in its language, by their priors and by the context."""
         assert self.candidates
         tags = np.array(batch.columns["lang"], object)
@@ -104,7 +105,7 @@ class Decisions:
             probabilities[undecided] /= np.exp(totals - totals.max(axis=1, keepdims=True)).sum(axis=1)
         self._fill(batch, "norm", norms.tolist(), probabilities, ~roman)
 
-    def parse(self, batch: Batch, scores: Scores) -> None:
+    def parse(self, batch: Batch, scores: NetworkScores) -> None:
         count = len(batch.forms)
         heads, numbers = np.empty(count, np.intp), np.empty(count, np.intp)
         probabilities = np.empty(count, np.float32)

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 
 from khichdi.doc import Candidate
 from khichdi.errors import ModelError
-from khichdi.models.folder import ModelFolder
+from khichdi.fields import Field
+from khichdi.languages import PAIR
 from khichdi.normalize.candidates import STRETCHED, Candidates, key_of, recase
-from khichdi.normalize.sentence import DECODINGS, LANGUAGES, Decoding, SentenceDecoder, is_word
-from khichdi.stage import Batch, Field
+from khichdi.normalize.sentence import DECODINGS, Decoding, SentenceDecoder, is_word
+from khichdi.stage import Batch
+from khichdi.storage.folder import ModelFolder
 
 N_BEST = 5
 # Chosen on a tenth of HIENCS train. A looked-up probability already reflects the word's frequency.
@@ -54,7 +56,7 @@ class SentenceNormalizer:
 
     def _options(self, tokens: Sequence[_Token], n: int) -> list[list[Candidate]]:
         options = {t: [Candidate(t[2] or t[0], 1.0)] if is_word(t[0]) else [] for t in dict.fromkeys(tokens)}
-        for lang in LANGUAGES:
+        for lang in PAIR:
             undecided = [t for t in options if t[1:] == (lang, None) and options[t] and _ROMAN.search(t[0])]
             proposed = self.propose([key_of(form) for form, _, _ in undecided], lang, n) if undecided else []
             for token, candidates in zip(undecided, proposed, strict=True):

@@ -8,9 +8,7 @@ import torch
 from onnx import numpy_helper
 from torch import nn
 
-from khichdi.models.features import DISTANCES
-from khichdi.models.folder import ModelFolder
-from khichdi.models.runtime import Array, read_arrays, write_arrays
+from khichdi.networks.features import DISTANCES
 from khichdi.networks.layers import (
     ARC_WIDTH,
     ATTENTION_HEADS,
@@ -23,6 +21,8 @@ from khichdi.networks.layers import (
     Norm,
 )
 from khichdi.networks.small import Size, SmallNetwork
+from khichdi.storage.arrays import Array, read_arrays, write_arrays
+from khichdi.storage.folder import ModelFolder
 from khichdi.training.graph import GraphWriter, array
 
 _GRAPHS = ("encoder", "arcs", "relations")

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from khichdi.languages import PAIR
 from khichdi.networks.layers import Labels
-from khichdi.normalize.candidates import LANGUAGES
-from khichdi.training.corpus import LANG, MAX_TRAINING_LENGTH, Corpus, Respellings, Strings
+from khichdi.training.networks.encoded import LANG, MAX_TRAINING_LENGTH, Corpus, Respellings, Strings
 
 _LENGTHS = (5, 8, 11, 14, 17, 20, 24, 29, 36, 48, 72, MAX_TRAINING_LENGTH)
-HINDI, ENGLISH = range(len(LANGUAGES))
+HINDI, ENGLISH = range(len(PAIR))
 NEITHER = -1
 
 Shares = Mapping[str, float]
@@ -39,7 +39,7 @@ class Lexis:
         self.keys, self.variants, self.options, self.classes, self.priors = (
             torch.from_numpy(array).to(device) for array in arrays
         )
-        languages = [LANGUAGES.index(tag) if tag in LANGUAGES else NEITHER for tag in labels["lang"]]
+        languages = [PAIR.index(tag) if tag in PAIR else NEITHER for tag in labels["lang"]]
         self.language_of_tag = torch.tensor(languages or [NEITHER], device=device)
 
     def language(self, sample: Sample) -> Tensor:

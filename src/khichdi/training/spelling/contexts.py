@@ -11,11 +11,11 @@ from random import Random
 
 import numpy as np
 
-from khichdi.models.runtime import Array
 from khichdi.normalize.ngram import UNKNOWN, TrigramModel
 from khichdi.normalize.ranking import normalised
-from khichdi.training.noise import romanise
-from khichdi.training.vocabulary import Vocabulary, spelling_class
+from khichdi.storage.arrays import Array
+from khichdi.training.data.noise import romanise
+from khichdi.training.data.vocabulary import Vocabulary, spelling_class
 
 _COMMON_WORDS = 5000
 _SOUNDS = str.maketrans("qzw", "kjv", "aeiouyh")

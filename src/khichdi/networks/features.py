@@ -7,9 +7,10 @@ from functools import lru_cache
 import numpy as np
 import regex
 
-from khichdi.models.runtime import Array
-from khichdi.normalize.candidates import LANGUAGES, STRETCHED, Candidates, key_of
+from khichdi.languages import PAIR
+from khichdi.normalize.candidates import STRETCHED, Candidates, key_of
 from khichdi.stage import MAX_SENTENCE_TOKENS
+from khichdi.storage.arrays import Array
 from khichdi.text.scripts import has_devanagari, is_universal
 
 
@@ -76,7 +77,7 @@ class Types:
         skeleton = (letters * consonants * _MULTIPLIERS[np.cumsum(consonants, axis=1)]).sum(axis=1)
         trigrams = sum(letters[:, i : i + _TRIGRAMS] * _MULTIPLIERS[i] for i in range(3))
         # The likeliest standard spellings join a word's many romanisations and its Devanagari.
-        hints = np.zeros((len(patterns), len(LANGUAGES)), np.uint64)
+        hints = np.zeros((len(patterns), len(PAIR)), np.uint64)
         for column, (language, table) in enumerate(self._spellings.items()):
             hints[:, column] = table.likeliest_classes(self.rows[language]) + 1
         shapes = self.shapes.astype(np.uint64)

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from khichdi.doc import LANGUAGES
+from khichdi.languages import TAGS
 from khichdi.normalize.candidates import Candidates
 from khichdi.text.scripts import canonical, is_universal
 from khichdi.text.segment import split
-from khichdi.training.batches import Batches, Respeller, Sample, Shares
-from khichdi.training.conventions import Tree, Word, hold_out, read_treebank
-from khichdi.training.corpus import Corpus, Numbering, Respellings, Strings
+from khichdi.training.data.sources import Source, Sources
+from khichdi.training.data.treebanks import Tree, Word, hold_out, read_treebank
+from khichdi.training.data.vocabulary import Vocabulary
 from khichdi.training.loop import Effort
-from khichdi.training.sources import Source, Sources
-from khichdi.training.synthetic import Typist, decorated, spliced, to_hinglish, translations
-from khichdi.training.vocabulary import Vocabulary
-from khichdi.training.word_pairs import lexnorm_sentences
+from khichdi.training.networks.batches import Batches, Respeller, Sample, Shares
+from khichdi.training.networks.encoded import Corpus, Numbering, Respellings, Strings
+from khichdi.training.networks.synthetic import Typist, decorated, spliced, to_hinglish, translations
+from khichdi.training.spelling.word_pairs import lexnorm_sentences
 
 LABELS = {
-    "lang": list(LANGUAGES),
+    "lang": list(TAGS),
     "upos": "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split(),
     "deprel": (
         "acl acl:relcl advcl advmod amod appos aux case cc ccomp compound conj cop csubj dep det discourse "

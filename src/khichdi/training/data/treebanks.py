@@ -9,7 +9,7 @@ import regex
 from khichdi.doc import Doc, Sentence
 from khichdi.formats.conllu import read_conllu
 from khichdi.text.scripts import canonical, is_universal
-from khichdi.training.sources import Sources
+from khichdi.training.data.sources import Sources
 
 
 @dataclass(slots=True)

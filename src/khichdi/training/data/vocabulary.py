@@ -8,8 +8,8 @@ from itertools import chain, pairwise
 import regex
 
 from khichdi.normalize.candidates import key_of
-from khichdi.training.conventions import Tree, hold_out, read_treebank
-from khichdi.training.sources import MIN_LINES, Sources
+from khichdi.training.data.sources import MIN_LINES, Sources
+from khichdi.training.data.treebanks import Tree, hold_out, read_treebank
 
 DEVANAGARI_WORD = regex.compile(r"[अ-ह][ँ-्]*")
 ROMAN_WORD = regex.compile(r"(?<![@#\w/])(?:n't|[a-z0-9]*[a-z][a-z0-9]*(?:'[a-z]+)?)(?![\w/])")

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from khichdi.models.runtime import Array
 from khichdi.networks.device import autocast
 from khichdi.networks.layers import Heads
-from khichdi.training.batches import HINDI, NEITHER, Batches, Lexis, Sample
-from khichdi.training.corpus import ANSWERS, CERTAIN, DEPREL, HEAD, LANG, UPOS, Corpus
+from khichdi.storage.arrays import Array
+from khichdi.training.networks.batches import HINDI, NEITHER, Batches, Lexis, Sample
+from khichdi.training.networks.encoded import ANSWERS, CERTAIN, DEPREL, HEAD, LANG, UPOS, Corpus
 
 _IMPOSSIBLE = -1e4
 

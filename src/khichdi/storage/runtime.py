@@ -1,17 +1,9 @@
-"""Opening a folder's ONNX graphs and arrays."""
+"""Running a folder's ONNX graphs."""
 
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
-
-import numpy as np
 import onnxruntime
-import safetensors.numpy
-from numpy.typing import NDArray
 
-from khichdi.models.folder import ModelFolder
-
-Array = NDArray[Any]
+from khichdi.storage.arrays import Array
+from khichdi.storage.folder import ModelFolder
 
 # The environment variable reaches neither Windows' event tracing nor a runtime that was already imported.
 onnxruntime.disable_telemetry_events()
@@ -32,20 +24,3 @@ class Graph:
     def __call__(self, **inputs: Array) -> list[Array]:
         outputs: list[Array] = self._session.run(None, inputs)
         return outputs
-
-
-def read_arrays(folder: ModelFolder, name: str) -> dict[str, Array]:
-    return safetensors.numpy.load(folder.read(name))
-
-
-def write_arrays(arrays: dict[str, Array], path: Path) -> None:
-    # The library's own file writer lets only the owner read the file.
-    path.write_bytes(safetensors.numpy.save(arrays))
-
-
-def pack_strings(strings: Iterable[str]) -> Array:
-    return np.frombuffer("\n".join(strings).encode(), np.uint8)
-
-
-def unpack_strings(packed: Array) -> list[str]:
-    return packed.tobytes().decode().split("\n")

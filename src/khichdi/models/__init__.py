@@ -1,1 +1,0 @@
-"""Model folders, their stages and the shipped weights."""

@@ -1,0 +1,1 @@
+"""Corpora as arrays, and training and exporting the networks."""

@@ -1,0 +1,1 @@
+"""Building what the normaliser looks words up in."""
