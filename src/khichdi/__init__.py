@@ -8,7 +8,7 @@ from types import ModuleType
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
-from khichdi.doc import Candidate, Confidence, Doc, Sentence, Token
+from khichdi.doc import Candidate, Confidence, Doc, Entity, Sentence, Token
 from khichdi.errors import InputError, KhichdiError, ModelError
 from khichdi.pipeline import Pipeline, load
 
@@ -16,6 +16,7 @@ __all__ = [
     "Candidate",
     "Confidence",
     "Doc",
+    "Entity",
     "InputError",
     "KhichdiError",
     "ModelError",

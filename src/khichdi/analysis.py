@@ -1,12 +1,13 @@
 """Running stages over any sentences, however long they are and whatever their forms hold."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 from khichdi.batching import batched
 from khichdi.fields import Field
-from khichdi.stage import MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS, Batch, Stage
+from khichdi.stage import MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS, Batch, Stage, finds_sentences
 from khichdi.text.scripts import canonical
 from khichdi.trees import join_pieces, piece_ends
 
@@ -14,6 +15,8 @@ from khichdi.trees import join_pieces, piece_ends
 BATCH_TOKENS = 30_000
 # A batch of whole texts runs a little over. Only one that holds a huge text is divided.
 _MOST_TOKENS = 32_000
+# Most posts fit, and attention costs little at this length.
+_PASSAGE_TOKENS = 64
 
 Columns = dict[Field, list[Any]]
 Plan = list[tuple[Stage, frozenset[Field]]]
@@ -30,9 +33,17 @@ def plan(stages: Sequence[Stage], fields: frozenset[Field], complete: frozenset[
 
 
 def analyse(
-    stages: Sequence[Stage], forms: list[str], bounds: list[int], given: Columns, fields: frozenset[Field]
+    stages: Sequence[Stage],
+    forms: list[str],
+    bounds: list[int],
+    given: Columns,
+    fields: frozenset[Field],
+    texts: list[int] | None = None,
 ) -> Batch:
-    """Fill in `fields` around the `given` values. The result has the caller's forms and sentences."""
+    """Fill in `fields` around the `given` values. The result has the caller's forms.
+
+    It has the caller's sentences too, unless `texts` bounds the raw texts that rules cut them from.
+    """
     result = Batch(forms, bounds)
     if "deprel" in fields:
         fields |= {"head"}  # a long sentence's pieces are joined by their heads
@@ -50,16 +61,20 @@ def analyse(
         elif end > start:
             pieces.append(end)
 
-    shown = {field: list(column) for field, column in given.items()}
-    for start, _, ends in long:
-        _localise(shown, start, ends)
-    steps = plan(stages, fields, frozenset(field for field in shown if None not in shown[field]))
-    for spans in batched(pairwise(pieces), lambda span: span[1] - span[0], _MOST_TOKENS):
-        _run(steps, seen, shown, [spans[0][0], *(end for _, end in spans)], result)
-
-    if any("head" in wanted for _, wanted in steps):
+    complete = frozenset(field for field in given if None not in given[field])
+    steps = plan(stages, fields, complete)
+    if texts is not None and any(finds_sentences(stage) for stage, _ in steps):
+        _find_sentences(steps, seen, given, pieces, _passages(pieces, texts), result)
+    else:
+        shown = {field: list(column) for field, column in given.items()}
         for start, _, ends in long:
-            _join(result, given, start, ends)
+            _localise(shown, start, ends)
+        steps = plan(stages, fields, frozenset(field for field in shown if None not in shown[field]))
+        for part in _parts(pieces):
+            _run(steps, _cut(seen, shown, part), result)
+        if any("head" in wanted for _, wanted in steps):
+            for start, _, ends in long:
+                _join(result, given, start, ends)
     if "norm" in result.columns and seen != forms:
         _restore_norms(result, seen)
     for field, column in given.items():
@@ -67,14 +82,43 @@ def analyse(
     return result
 
 
-def _run(steps: Plan, forms: list[str], given: Columns, bounds: list[int], result: Batch) -> None:
-    """Analyse the sentences within `bounds`, and append their columns to the result's."""
+def _passages(sentences: list[int], texts: list[int]) -> list[int]:
+    """The bounds of runs of one text's sentences, which a network reads together."""
+    firsts = set(texts)
+    passages = [0]
+    for start, end in pairwise(sentences):
+        if start > passages[-1] and (start in firsts or end - passages[-1] > _PASSAGE_TOKENS):
+            passages.append(start)
+    return [*passages, sentences[-1]]
+
+
+def _find_sentences(
+    steps: Plan, forms: list[str], given: Columns, sentences: list[int], passages: list[int], result: Batch
+) -> None:
+    result.bounds = [0]
+    for part in _parts(passages):
+        start, end = part[0], part[-1]
+        batch = _cut(forms, given, sentences[bisect_left(sentences, start) : bisect_right(sentences, end)])
+        batch.passages = [bound - start for bound in part]
+        _run(steps, batch, result)
+        result.bounds += [start + bound for bound in batch.bounds[1:]]
+        result.start_confidence += batch.start_confidence
+
+
+def _parts(bounds: list[int]) -> Iterator[list[int]]:
+    """The bounds, in runs that are small enough to analyse at once."""
+    for spans in batched(pairwise(bounds), lambda span: span[1] - span[0], _MOST_TOKENS):
+        yield [spans[0][0], *(end for _, end in spans)]
+
+
+def _cut(forms: list[str], given: Columns, bounds: list[int]) -> Batch:
     start, end = bounds[0], bounds[-1]
-    batch = Batch(
-        forms[start:end],
-        [bound - start for bound in bounds],
-        {field: column[start:end] for field, column in given.items()},
-    )
+    columns = {field: column[start:end] for field, column in given.items()}
+    return Batch(forms[start:end], [bound - start for bound in bounds], columns)
+
+
+def _run(steps: Plan, batch: Batch, result: Batch) -> None:
+    """Analyse the batch, and append its columns to the result's."""
     for stage, wanted in steps:
         stage(batch, wanted)
     for field, column in batch.columns.items():

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from khichdi.fields import OUTSIDE
+from khichdi.languages import language_of
+
 
 class Confidence(NamedTuple):
     """The probability that each decision is right; None where the model gives none."""
@@ -12,6 +15,10 @@ class Confidence(NamedTuple):
     norm: float | None = None
     upos: float | None = None
     head: float | None = None
+    deprel: float | None = None
+    lemma: float | None = None
+    feats: float | None = None
+    entity: float | None = None
 
 
 class Token(NamedTuple):
@@ -28,7 +35,19 @@ class Token(NamedTuple):
     upos: str | None = None
     head: int | None = None
     deprel: str | None = None
+    lemma: str | None = None
+    feats: str | None = None
+    entity: str | None = None
     confidence: Confidence = Confidence()
+
+
+class Entity(NamedTuple):
+    """A name, with `doc.text[start:end] == text`. Its tokens have its confidence."""
+
+    text: str
+    start: int
+    end: int
+    label: str
 
 
 class Candidate(NamedTuple):
@@ -40,10 +59,14 @@ class Candidate(NamedTuple):
 
 @dataclass(slots=True)
 class Sentence:
-    """`conllu` holds the lines that the sentence was read from, if any, so that writing loses none."""
+    """`conllu` holds the lines that the sentence was read from, if any, so that writing loses none.
+
+    `confidence` is the probability that a sentence starts here; None where no model decided that.
+    """
 
     tokens: list[Token]
     conllu: Sequence[str] = field(default=(), repr=False, compare=False)
+    confidence: float | None = field(default=None, compare=False)
 
 
 @dataclass(slots=True)
@@ -84,6 +107,26 @@ class Doc:
         parts.append(self.text[position:])
         return "".join(parts)
 
+    @property
+    def language(self) -> str | None:
+        """ "hi-en", "hi", "en" or "other"; None with no words."""
+        return language_of([token.lang for token in self.tokens])
+
+    @property
+    def entities(self) -> list[Entity]:
+        found: list[Entity] = []
+        for sentence in self.sentences:
+            open_label = None
+            for token in sentence.tokens:
+                if token.entity is None or token.entity == OUTSIDE:
+                    open_label = None
+                    continue
+                position, _, label = token.entity.partition("-")
+                start = found.pop().start if position == "I" and label == open_label else token.start
+                found.append(Entity(self.text[start : token.end], start, token.end, label))
+                open_label = label
+        return found
+
     def _repr_html_(self) -> str:
         """Jupyter draws the trees."""
         from khichdi.formats.html import fragment
@@ -92,8 +135,16 @@ class Doc:
 
     def to_dict(self) -> dict[str, Any]:
         """The Doc in the JSON Lines schema."""
-        sentences = [{"tokens": list(map(_token_dict, sentence.tokens))} for sentence in self.sentences]
-        result = {"text": self.text, "normalized": self.normalized, "sentences": sentences}
+        result = {
+            "text": self.text,
+            "normalized": self.normalized,
+            "language": self.language,
+            "entities": [entity._asdict() for entity in self.entities],
+            "sentences": [
+                {"tokens": list(map(_token_dict, sentence.tokens)), "confidence": sentence.confidence}
+                for sentence in self.sentences
+            ],
+        }
         return result | {"meta": self.meta} if self.meta else result
 
 

@@ -1,16 +1,17 @@
 """`load`, and the loop that takes texts through a model's stages."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, islice, pairwise, repeat
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from khichdi.analysis import BATCH_TOKENS, Columns, analyse
 from khichdi.batching import batched
 from khichdi.doc import Candidate, Confidence, Doc, Sentence, Token
 from khichdi.errors import InputError, ModelError
-from khichdi.fields import FIELDS, Field
+from khichdi.fields import FIELDS, Conventions, Field
 from khichdi.languages import TAGS
 from khichdi.lexicon import Lexicon, LexiconSource
 from khichdi.stage import MAX_FORM_CHARACTERS, Batch, Stage, Transliterator
@@ -49,6 +50,11 @@ class Pipeline:
         """The fields that this model fills in; the others stay None."""
         return frozenset(field for stage in self.stages for field in stage.provides)
 
+    @property
+    def conventions(self) -> Conventions:
+        standard = any(getattr(stage, "conventions", None) == "ud" for stage in self.stages)
+        return "ud" if standard else "treebank"
+
     def __call__(self, text: str) -> Doc:
         return next(self.pipe([text]))
 
@@ -58,21 +64,25 @@ class Pipeline:
             raise InputError("pipe takes many texts; call nlp(text) for one")
         return self._pipe(texts, _field_set(fields))
 
-    def _pipe(self, texts: Iterable[str], fields: frozenset[Field]) -> Iterator[Doc]:
-        segmented = ((text, segment(check_text(text))) for text in texts)
+    def _pipe(self, posts: Iterable[str], fields: frozenset[Field]) -> Iterator[Doc]:
+        segmented = ((text, segment(check_text(text))) for text in posts)
         for batch in batched(segmented, lambda item: _size(item[0], len(item[1].forms)), BATCH_TOKENS):
             forms: list[str] = []
             starts: list[int] = []
             ends: list[int] = []
-            bounds = [0]
+            bounds, texts = [0], [0]
             for _, segments in batch:
                 bounds += [len(forms) + end for end in segments.sentence_ends]
                 forms += segments.forms
                 starts += segments.starts
                 ends += segments.ends
-            sentences = _token_lists(self._analyse(forms, bounds, {}, fields), starts, ends)
-            for text, segments in batch:
-                yield Doc(text, list(map(Sentence, islice(sentences, len(segments.sentence_ends)))))
+                texts.append(len(forms))
+            result = self._analyse(forms, bounds, {}, fields, texts)
+            confidences = result.start_confidence or repeat(None)
+            sentences = map(Sentence, _token_lists(result, starts, ends), repeat(()), confidences)
+            firsts = [bisect_left(result.bounds, start) for start in texts]
+            for (text, _), (first, following) in zip(batch, pairwise(firsts), strict=True):
+                yield Doc(text, list(islice(sentences, following - first)))
 
     def annotate(
         self, docs: Iterable[Doc], *, fields: Iterable[Field] = FIELDS, keep: Iterable[Field] = ()
@@ -98,14 +108,19 @@ class Pipeline:
                 yield Doc(doc.text, sentences, dict(doc.meta))
 
     def _analyse(
-        self, forms: list[str], bounds: list[int], given: Columns, fields: frozenset[Field]
+        self,
+        forms: list[str],
+        bounds: list[int],
+        given: Columns,
+        fields: frozenset[Field],
+        texts: list[int] | None = None,
     ) -> Batch:
         if self.lexicon and (entries := self.lexicon.look_up(forms, bounds)):
             langs, norms = (given.setdefault(field, [None] * len(forms)) for field in _LEXICON_FIELDS)
             for i, (lang, norm) in entries.items():
                 if lang is None or langs[i] in (None, lang):  # a kept value outranks the lexicon
                     langs[i], norms[i] = langs[i] or lang, norms[i] or norm
-        return analyse(self.stages, forms, bounds, given, fields)
+        return analyse(self.stages, forms, bounds, given, fields, texts)
 
     def transliterate(self, word: str, n: int = 5) -> list[Candidate]:
         """Up to `n` Devanagari spellings of a Roman Hindi word, the likeliest first."""
@@ -189,17 +204,24 @@ def load(
     lexicon: LexiconSource | None = None,
     decoding: str | None = None,
     encoder: str | Path | None = None,
+    conventions: Conventions | None = None,
 ) -> Pipeline:
     """Load "fast", "accurate" or a model folder.
 
     `lexicon` fixes the language and norm of your own words: a CSV or TSV file, or a mapping such as
     `{"zomato": "ne", "bindaas": ("hi", "बिंदास")}`. `decoding` is how norms are chosen, one of DECODINGS.
     `encoder` is a folder that holds the pretrained encoder of "accurate", in place of the download.
+    `conventions` is "ud", the default of the shipped models, or "treebank": as the training trees have it.
     """
     if decoding is not None and decoding not in DECODINGS:
         raise InputError(f"unknown decoding {decoding!r}; use one of {', '.join(DECODINGS)}")
+    if conventions not in (None, *get_args(Conventions)):
+        raise InputError(f"unknown conventions {conventions!r}; use {' or '.join(get_args(Conventions))}")
     folder = ModelFolder.open(model)
     options = {"decoding": decoding, "encoder": encoder and str(Path(encoder).expanduser().resolve())}
+    # A model with no choice has its treebank's conventions.
+    if conventions == "ud" or any("conventions" in stage for stage in folder.manifest["stages"]):
+        options["conventions"] = conventions
     overrides = {name: str(value) for name, value in options.items() if value is not None}
     for name in overrides:
         if not any(name in stage for stage in folder.manifest["stages"]):

@@ -22,12 +22,18 @@ class Batch:
     from `columns` is wholly unknown, and None marks one unknown value. Known values came from the
     user or from an earlier stage: a stage keeps them, and decides the rest to fit them.
     Heads count from 1 within the sentence. Confidences are rounded already.
+
+    Where the sentences were found by rule, `passages` bounds the runs of them that belong together, of at
+    most MAX_SENTENCE_TOKENS. A stage that `finds_sentences` then adds to `bounds`, and fills in
+    `start_confidence`.
     """
 
     forms: list[str]
     bounds: list[int]
     columns: dict[Field, list[Any]] = field(default_factory=dict)
     confidence: dict[Field, list[float]] = field(default_factory=dict)
+    passages: list[int] | None = None
+    start_confidence: list[float] = field(default_factory=list)
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Batch":
@@ -47,6 +53,10 @@ class Stage(Protocol):
 
     def __call__(self, batch: Batch, wanted: frozenset[Field]) -> None:
         """Complete the `wanted` columns, which are among those it provides."""
+
+
+def finds_sentences(stage: Stage) -> bool:
+    return getattr(stage, "finds_sentences", False)
 
 
 @runtime_checkable

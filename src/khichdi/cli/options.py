@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from khichdi import fields
 from khichdi.formats.records import InputFormat
 from khichdi.pipeline import DECODINGS
 
@@ -31,6 +32,12 @@ Lexicon = Annotated[
 ]
 Decoding = Annotated[
     str | None, typer.Option(metavar="NAME", help=f"How norms are chosen: {', '.join(DECODINGS)}.")
+]
+Conventions = Annotated[
+    fields.Conventions | None,
+    typer.Option(
+        help="Standard UD, or as the training trees are. [default: ud for shipped models]"
+    ),
 ]
 Encoder = Annotated[
     Path | None,

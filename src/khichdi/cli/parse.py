@@ -32,6 +32,7 @@ def parse(
     lexicon: options.Lexicon = None,
     keep: options.Keep = False,
     decoding: options.Decoding = None,
+    conventions: options.Conventions = None,
     encoder: options.Encoder = None,
     jobs: options.Jobs = 1,
 ) -> None:
@@ -45,7 +46,7 @@ def parse(
     if any(source.columns != columns for source in sources):
         columns = None
 
-    nlp = load(model, lexicon=lexicon, decoding=decoding, encoder=encoder)
+    nlp = load(model, lexicon=lexicon, decoding=decoding, encoder=encoder, conventions=conventions)
     if not to.fields & nlp.provides:
         raise InputError(f"{model}: this model does not normalise, so it cannot write {to}")
     job = Job(nlp, partial(render, to), to.fields, FIELDS if keep else frozenset())

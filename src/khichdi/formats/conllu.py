@@ -15,6 +15,8 @@ from khichdi.text.scripts import nfc
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(len(COLUMNS))
 _IN_COLUMNS = [(COLUMNS.index(output.conllu), output) for output in OUTPUTS if output.conllu in COLUMNS]
+# The language and the norm have rules of their own.
+_IN_MISC = {o.conllu: o.name for o in OUTPUTS if o.conllu.endswith("=") and o.name not in ("lang", "norm")}
 
 _NOT_A_WORD = re.compile(r"[0-9]+[\-.][0-9]{1,9}")  # a multiword token or an empty node
 _COMMENT = re.compile(r"#\s*(sent_id|text|meta)\s*=\s*(.*)")
@@ -143,6 +145,10 @@ def _align(text: str, rows: list[list[str]]) -> list[int] | None:
 def _read_values(row: list[str]) -> dict[str, Any]:
     values: dict[str, Any] = {o.name: o.type(row[column]) for column, o in _IN_COLUMNS if row[column] != "_"}
     values["lang"], values["norm"] = _read_misc(row[MISC])
+    for item in row[MISC].split("|"):
+        key, equals, value = item.partition("=")
+        if key + equals in _IN_MISC:
+            values[_IN_MISC[key + equals]] = value
     return values
 
 
@@ -215,7 +221,7 @@ def _token_lines(tokens: Sequence[Token], glued: list[bool]) -> Iterator[str]:
 def _put_values(row: list[str], token: Token) -> None:
     for column, output in _IN_COLUMNS:
         if (value := getattr(token, output.name)) is not None:
-            row[column] = str(value)
+            row[column] = str(value) or "_"
 
 
 def _language_items(lang: str) -> str:

@@ -136,9 +136,10 @@ class _AccurateScores:
         return ((np.arange(*span)[None], arcs) for span, arcs in zip(self._spans, self._arcs, strict=True))
 
     @torch.inference_mode()
-    def relations(self, heads: Array) -> Array:
+    def relations(self, words: Array, heads: Array) -> Array:
+        states = torch.cat(self._states)
+        # One arc at a time, as a product's rounding depends on its size.
         scores = [
-            self._heads.relations(states, states[heads[start:end] - start])
-            for states, (start, end) in zip(self._states, self._spans, strict=True)
+            self._heads.relations(states[word], states[head]) for word, head in zip(words, heads, strict=True)
         ]
-        return torch.cat(scores).cpu().numpy()
+        return torch.stack(scores).cpu().numpy()

@@ -7,18 +7,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from khichdi.decoding.spanning_tree import best_trees
 from khichdi.fields import Field
 from khichdi.networks.features import Shape, Types
 from khichdi.normalize.candidates import Candidates, recase
 from khichdi.stage import Batch
 from khichdi.storage.arrays import Array
 
-ROOT = "root"
 # Synthetic spellings stray further from their words than real ones, so training overrates context.
 _CONTEXT_WEIGHT = 0.7
 _SURE_REPAIR, _LIKELY_REPAIR = math.log(0.9), math.log(0.5)
-_DECISIVE = np.float32(1e4)
 _POSSIBLE_LANGUAGES = {
     Shape.UNIVERSAL: {"univ"},
     Shape.OTHER_SCRIPT: {"univ"},
@@ -37,8 +34,8 @@ class NetworkScores(Protocol):
     def arcs(self) -> Iterator[tuple[Array, Array]]:
         """For groups of equally long sentences: token indices [b, n] and head scores [b, n, n]."""
 
-    def relations(self, heads: Array) -> Array:
-        """[tokens, relations], given the index of each token's head."""
+    def relations(self, words: Array, heads: Array) -> Array:
+        """Logits [arcs, relations] for the arcs between these token indices. Any pairs may be asked for."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +56,7 @@ class Decisions:
                 possible[shape] = [tag in allowed for tag in tags]
             lang = np.where(possible[shapes], lang, -np.inf)
             certain = (possible.sum(axis=1) == 1)[shapes]
-        self._tag(batch, "lang", lang, certain)
-
-    def tag_parts_of_speech(self, batch: Batch, scores: NetworkScores) -> None:
-        self._tag(batch, "upos", scores.upos)
+        self.tag(batch, "lang", lang, certain)
 
     def normalise(self, batch: Batch, scores: NetworkScores, types: Types, type_of: Array) -> None:
         """Choose among each token's candidates in its language, by their priors and by the context."""
@@ -103,32 +97,14 @@ class Decisions:
                 changed &= options.priors[places, choices] > needed[tokens]
                 norms[tokens[changed]] = list(map(recase, words[changed], forms[tokens[changed]]))
             probabilities[undecided] /= np.exp(totals - totals.max(axis=1, keepdims=True)).sum(axis=1)
-        self._fill(batch, "norm", norms.tolist(), probabilities, ~roman)
+        self.fill(batch, "norm", norms.tolist(), probabilities, ~roman)
 
-    def parse(self, batch: Batch, scores: NetworkScores) -> None:
-        count = len(batch.forms)
-        heads, numbers = np.empty(count, np.intp), np.empty(count, np.intp)
-        probabilities = np.empty(count, np.float32)
-        known_heads = _known_heads(batch)
-        for tokens, arcs in scores.arcs():
-            chosen = best_trees(arcs if known_heads is None else _constrained(arcs, known_heads[tokens]))
-            heads[tokens] = tokens[:, :1] + chosen
-            numbers[tokens] = chosen + 1
-            probabilities[tokens] = np.take_along_axis(arcs, chosen[:, :, None], axis=2)[:, :, 0]
-        roots = heads == np.arange(count)
-        numbers[roots] = 0
-        self._fill(batch, "head", numbers.tolist(), np.exp(probabilities))
-        if self.labels["deprel"]:
-            relations = np.array(self.labels["deprel"], object)[scores.relations(heads).argmax(axis=1)]
-            relations[roots] = ROOT
-            self._fill(batch, "deprel", relations.tolist())
-
-    def _tag(self, batch: Batch, field: Field, scores: Array, certain: Array | None = None) -> None:
+    def tag(self, batch: Batch, field: Field, scores: Array, certain: Array | None = None) -> None:
         best = scores.argmax(axis=1)
         tags = np.array(self.labels[field], object)[best].tolist()
-        self._fill(batch, field, tags, np.exp(scores[np.arange(len(best)), best]), certain)
+        self.fill(batch, field, tags, np.exp(scores[np.arange(len(best)), best]), certain)
 
-    def _fill(
+    def fill(
         self,
         batch: Batch,
         field: Field,
@@ -172,28 +148,3 @@ def logit(probabilities: Array) -> Array:
 def calibrated(probabilities: Array, slope: float, intercept: float) -> Array:
     confidence: Array = 1 / (1 + np.exp(-slope * logit(probabilities) - intercept))
     return confidence
-
-
-_ANY_HEAD, _NOT_THE_ROOT = -1, -2
-
-
-def _known_heads(batch: Batch) -> Array | None:
-    """Each token's given head number, or what its given relation says about it."""
-    if "head" not in batch.columns and "deprel" not in batch.columns:
-        return None
-    unknown = [None] * len(batch.forms)
-    pairs = zip(batch.columns.get("head", unknown), batch.columns.get("deprel", unknown), strict=True)
-    by_relation = {None: _ANY_HEAD, ROOT: 0}
-    return np.array(
-        [by_relation.get(deprel, _NOT_THE_ROOT) if head is None else head for head, deprel in pairs]
-    )
-
-
-def _constrained(arcs: Array, known: Array) -> Array:
-    arcs = arcs.astype(np.float64)
-    sentences, words = np.nonzero(known >= 0)
-    given = known[sentences, words]
-    arcs[sentences, words, np.where(given == 0, words, given - 1)] += _DECISIVE
-    sentences, words = np.nonzero(known == _NOT_THE_ROOT)
-    arcs[sentences, words, words] -= _DECISIVE
-    return arcs

@@ -8,11 +8,12 @@ import numpy as np
 
 from khichdi.doc import Candidate
 from khichdi.errors import ModelError
-from khichdi.fields import Field
+from khichdi.fields import Conventions, Field
 from khichdi.networks.features import Types, distance_buckets
 from khichdi.normalize.candidates import Candidates
 from khichdi.stage import Batch, Stage
 from khichdi.stages.decisions import Decisions, NetworkScores
+from khichdi.stages.syntax import analyse_syntax
 from khichdi.storage.arrays import Array, read_arrays
 from khichdi.storage.folder import ModelFolder
 from khichdi.storage.runtime import Graph
@@ -25,6 +26,7 @@ class NetworkStage:
     """What the fast and the accurate model share: everything but the network that scores."""
 
     needs: frozenset[Field] = frozenset()
+    conventions: Conventions = "treebank"
 
     def __init__(self, spelling_folder: ModelFolder, decisions: Decisions, decoding: str | None) -> None:
         self._spelling_folder = spelling_folder
@@ -55,10 +57,7 @@ class NetworkStage:
             self.decisions.normalise(batch, scores, types, type_of)
         elif "norm" in wanted:
             self._trigram_normalizer(batch, frozenset({"norm"}))
-        if "upos" in wanted:
-            self.decisions.tag_parts_of_speech(batch, scores)
-        if wanted & {"head", "deprel"}:
-            self.decisions.parse(batch, scores)
+        analyse_syntax(batch, wanted, scores, self.decisions, self.conventions)
 
     def transliterate(self, words: Sequence[str], n: int) -> list[list[Candidate]]:
         if not self.decisions.candidates:
@@ -82,7 +81,9 @@ class JointStage(NetworkStage):
         labels: Mapping[str, Sequence[str]],
         calibration: Mapping[str, Sequence[float]],
         decoding: str | None = None,
+        conventions: Conventions = "treebank",
     ) -> None:
+        self.conventions = conventions
         super().__init__(
             folder, Decisions(labels, calibration, Candidates(folder) if decoding else None), decoding
         )
@@ -130,11 +131,11 @@ class _JointScores:
                 self._stage.arcs(states=self._states[tokens], distances=distance_buckets(tokens.shape[1]))[0],
             )
 
-    def relations(self, heads: Array) -> Array:
+    def relations(self, words: Array, heads: Array) -> Array:
         chunks = (slice(start, start + _TOKENS_AT_ONCE) for start in range(0, len(heads), _TOKENS_AT_ONCE))
         states = self._states
         return np.concatenate(
-            [self._stage.relations(words=states[c], heads=states[heads[c]])[0] for c in chunks]
+            [self._stage.relations(words=states[words[c]], heads=states[heads[c]])[0] for c in chunks]
         )
 
 

@@ -36,6 +36,9 @@ class ModelFolder:
             manifest["files"] = dict(manifest["files"])
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise ModelError(f"{path / MANIFEST}: damaged ({type(error).__name__}: {error})") from error
+        for stage in manifest["stages"]:
+            if stage.get("kind") == "joint":  # format 1 did not name its conventions
+                stage.setdefault("conventions", "treebank")
         return cls(path.resolve(), manifest)
 
     @classmethod

@@ -18,7 +18,7 @@ from khichdi.networks.layers import Labels
 from khichdi.networks.small import Size, SmallNetwork
 from khichdi.normalize.candidates import Candidates
 from khichdi.pipeline import Pipeline, check_doc
-from khichdi.stages.decisions import ROOT
+from khichdi.stages.syntax import ROOT
 from khichdi.storage.folder import MANIFEST, ModelFolder
 from khichdi.training.data.treebanks import Tree, tree_of
 from khichdi.training.loop import Schedule, train
