@@ -3,17 +3,22 @@
 from itertools import pairwise
 
 from khichdi.doc import Candidate
-from khichdi.fields import FIELDS
+from khichdi.fields import FIELDS, OUTSIDE
 from khichdi.stage import MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS
 from khichdi.text.scripts import has_devanagari, is_universal
 
 HINDI = {"yaar": "यार", "kal": "कल", "ka": "का", "hai": "है", "ghar": "घर", "chalo": "चलो", "krdo": "कर दो"}
 ENGLISH = {"ws": "was", "plz": "please"}
+LEMMAS = {"चलो": "चलना", "was": "be"}
+FEATURES = {"घर": "Gender=Masc|Number=Sing", "was": "Mood=Ind|Tense=Past|VerbForm=Fin"}
+NAMES = {"asha": "PER", "rao": "PER", "pune": "LOC", "isro": "ORG", "holi": "MISC"}
 
 
 def language(form):
     if is_universal(form):
         return "univ"
+    if form.lower() in NAMES:
+        return "ne"
     return "hi" if form.lower() in HINDI or has_devanagari(form) else "en"
 
 
@@ -22,8 +27,28 @@ def fill(batch, field, guesses):
     batch.columns[field] = [
         guess if value is None else value for value, guess in zip(given, guesses, strict=True)
     ]
-    if field != "deprel":
-        batch.confidence[field] = [0.5 if form.endswith("x") else 0.99 for form in batch.forms]
+    batch.confidence[field] = [0.5 if form.endswith("x") else 0.99 for form in batch.forms]
+
+
+def norms_of(batch):
+    langs = batch.columns.get("lang") or [None] * len(batch.forms)
+    given = batch.columns.get("norm") or [None] * len(batch.forms)
+    tables = {"hi": HINDI, "en": ENGLISH}
+    return [
+        norm or tables.get(lang or language(form), {}).get(form.lower(), form)
+        for form, lang, norm in zip(batch.forms, langs, given, strict=True)
+    ]
+
+
+def entity_tags(batch):
+    """Neighbouring names of one type make one entity."""
+    tags = []
+    for start, end in pairwise(batch.bounds):
+        types = [NAMES.get(form.lower()) for form in batch.forms[start:end]]
+        for previous, current in pairwise([None, *types]):
+            position = "I" if current == previous else "B"
+            tags.append(f"{position}-{current}" if current else OUTSIDE)
+    return tags
 
 
 class FakeStage:
@@ -42,16 +67,13 @@ class FakeStage:
         if "lang" in wanted:
             fill(batch, "lang", list(map(language, batch.forms)))
         if "norm" in wanted:
-            langs = batch.columns.get("lang") or [None] * len(batch.forms)
-            tables = [
-                {"hi": HINDI, "en": ENGLISH}.get(lang or language(form), {})
-                for lang, form in zip(langs, batch.forms, strict=True)
-            ]
-            fill(
-                batch,
-                "norm",
-                [table.get(form.lower(), form) for table, form in zip(tables, batch.forms, strict=True)],
-            )
+            fill(batch, "norm", norms_of(batch))
+        if "lemma" in wanted:
+            fill(batch, "lemma", [LEMMAS.get(norm, norm) for norm in norms_of(batch)])
+        if "feats" in wanted:
+            fill(batch, "feats", [FEATURES.get(norm, "") for norm in norms_of(batch)])
+        if "entity" in wanted:
+            fill(batch, "entity", entity_tags(batch))
         if "upos" in wanted:
             fill(batch, "upos", ["SYM" if is_universal(form) else "NOUN" for form in batch.forms])
         if wanted & {"head", "deprel"}:

@@ -8,7 +8,7 @@ from typing import Any
 
 from khichdi.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 SHIPPED = ("fast", "accurate")
 _SHIPPED_FOLDER = Path(__file__).parents[1] / "models"
@@ -36,6 +36,9 @@ class ModelFolder:
             manifest["files"] = dict(manifest["files"])
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise ModelError(f"{path / MANIFEST}: damaged ({type(error).__name__}: {error})") from error
+        for name in manifest["files"]:  # stages read some files only when they first need them
+            if not (path / name).is_file():
+                raise ModelError(f"{path / name}: damaged model (the file is missing)")
         for stage in manifest["stages"]:
             if stage.get("kind") == "joint":  # format 1 did not name its conventions
                 stage.setdefault("conventions", "treebank")
@@ -52,6 +55,12 @@ class ModelFolder:
         manifest = {"format": FORMAT_VERSION, **about, "stages": stages, "files": files}
         (path / MANIFEST).write_text(json.dumps(manifest, ensure_ascii=False, indent=1) + "\n", "utf-8")
         return cls(path.resolve(), manifest)
+
+    @property
+    def checksum(self) -> str:
+        """Eight hex digits that change with the files or the stages, but not with the name or the place."""
+        contents = json.dumps([self.manifest["stages"], self.manifest["files"]], sort_keys=True)
+        return f"{zlib.crc32(contents.encode()):08x}"
 
     def read(self, name: str) -> bytes:
         """A file's bytes. The checksum catches damage that would otherwise give wrong answers silently."""
