@@ -1,0 +1,1 @@
+"""UD's rules, features and lemmas."""
