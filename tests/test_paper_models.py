@@ -1,5 +1,4 @@
 import random
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ import torch
 from paper_data import WORDS, english, hindi, mixed, sentences
 
 from khichdi.decoding.arc_eager import Configurations
+from khichdi.doc import Token
 from khichdi.papers.bhat2017 import strategies
 from khichdi.papers.bhat2017.alignment import align
 from khichdi.papers.bhat2017.networks import Parser
@@ -17,14 +17,17 @@ from khichdi.papers.bhat2018.stack_prop import StackProp
 from khichdi.papers.embeddings import Embeddings, map_orthogonally, project_robustly, write_vectors
 from khichdi.stage import Batch
 from khichdi.storage.folder import ModelFolder
-from khichdi.training.data.treebanks import Word
 from khichdi.trees import check_partial_tree
 
 TAGS = ["NOUN", "VERB", "AUX", "DET", "ADP"]
 
 
+def token(form, lang, norm, upos, head, deprel):
+    return Token(form, lang=lang, norm=norm, upos=upos, head=head, deprel=deprel)
+
+
 def trees_of(pattern):
-    return [[Word(*word) for word in tree] for tree in sentences(pattern)]
+    return [[token(*word) for word in tree] for tree in sentences(pattern)]
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +107,9 @@ def test_a_stacked_parser_starts_as_its_source(folder):
     network.start_from(source)
     parses = []
     for parser in (source, network):
-        trees = [[Word(word.form, word.lang, word.norm) for word in tree] for tree in trees_of(mixed)]
+        trees = [
+            [Token(word.form, lang=word.lang, norm=word.norm) for word in tree] for tree in trees_of(mixed)
+        ]
         parser.annotate(trees)
         parses.append([(word.head, word.deprel) for tree in trees for word in tree])
     assert parses[0] == parses[1]
@@ -122,14 +127,14 @@ def test_stack_prop_learns_its_training_trees(folder):
     gold = trees_of(hindi)[::6] + trees_of(english)[::6]
     # A crossing arc, which only the pseudo-projective labels can express.
     crossing = [(3, "nmod"), (0, "root"), (2, "obj"), (1, "acl")]
-    gold += [[Word(x, "en", x, "NOUN", *arc) for x, arc in zip("wxyz", crossing, strict=True)]] * 5
+    gold += [[token(x, "en", x, "NOUN", *arc) for x, arc in zip("wxyz", crossing, strict=True)]] * 5
     network = StackProp(folder, **StackProp.configure(gold, "both", "test"), tagger_size=32, parser_size=32)
     optimizer = torch.optim.Adam(network.parameters(), 0.02)
     for _ in range(60):
         optimizer.zero_grad()
         sum(network.losses(gold, explore=0.9).values()).backward()
         optimizer.step()
-    trees = [[Word(word.form, word.lang, word.norm) for word in tree] for tree in gold]
+    trees = [[Token(word.form, lang=word.lang, norm=word.norm) for word in tree] for tree in gold]
     network.eval().annotate(trees)
     assert trees == gold
 
@@ -139,7 +144,7 @@ def random_trees(langs, count=40):
 
     def word():
         lang = rng.choice(langs)
-        return Word(rng.choice(WORDS)[2 if lang == "hi" else 0], lang, upos=rng.choice(TAGS))
+        return Token(rng.choice(WORDS)[2 if lang == "hi" else 0], lang=lang, upos=rng.choice(TAGS))
 
     return [[word() for _ in range(rng.randint(1, 12))] for _ in range(count)]
 
@@ -174,7 +179,10 @@ def test_one_language_gets_that_languages_parse(folder, strategy, lang):
 
 
 def test_multipass_keeps_a_subordinate_fragments_own_parse(folder):
-    inner, outer = max(random_trees(["en"], 3), key=len), [Word("घर", "hi", upos="NOUN") for _ in range(14)]
+    inner, outer = (
+        max(random_trees(["en"], 3), key=len),
+        [Token("घर", lang="hi", upos="NOUN") for _ in range(14)],
+    )
     [(alone, _)] = parsed(folder, "monolingual", [inner])
     [(heads, _)] = parsed(folder, "multipass-subordinate", [outer[:7] + inner + outer[7:]])
     assert len(inner) > 2 and all(heads[7 + i] == head + 7 for i, head in enumerate(alone) if head)
@@ -205,13 +213,13 @@ def test_at_weight_one_interpolation_takes_the_matrix_models_decision(folder):
 
 
 def test_names_and_punctuation_join_the_fragment_before_them():
-    tree = [Word("x", lang) for lang in ("univ", "es", "ne", "en", "en", "univ")]
+    tree = [Token("x", lang=lang) for lang in ("univ", "es", "ne", "en", "en", "univ")]
     copy, matrix = strategies.in_two_languages(tree, ["es", "en"])
-    assert (copy, matrix) == ([replace(tree[0], lang=lang) for lang in ["es"] * 3 + ["en"] * 3], "en")
+    assert (copy, matrix) == ([tree[0]._replace(lang=lang) for lang in ["es"] * 3 + ["en"] * 3], "en")
 
 
 def test_given_arcs_stay_and_the_rest_still_make_a_tree(folder):
-    tree = [Word("tea", "en", upos="NOUN") for _ in range(5)]
+    tree = [Token("tea", lang="en", upos="NOUN") for _ in range(5)]
     given = {"head": [3, 4, None, None, 0], "deprel": ["vocative", None, None, None, None]}
     [(heads, deprels)] = parsed(folder, "monolingual", [tree], **given)
     check_partial_tree(heads, deprels)

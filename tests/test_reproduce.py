@@ -8,12 +8,13 @@ from paper_data import write_data
 
 import khichdi
 from khichdi.cli import main
+from khichdi.doc import Token
 from khichdi.papers import workshop
 from khichdi.papers.bhat2017.stages import STRATEGIES
 from khichdi.papers.bhat2017.systems import Systems
 from khichdi.papers.report import MARKER, NOT_MEASURED, render
 from khichdi.papers.reproduce import reproduce
-from khichdi.training.data.treebanks import Word, doc_of
+from khichdi.training.data.treebanks import doc_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAPERS = ["bhat2017", "bhat2018"]
@@ -48,7 +49,8 @@ def test_each_system_parses_raw_text_the_same_alone_and_in_a_batch(runs, paper, 
     texts = ["@user dost ne tea banai, घर aao 😂 https://example.org", "", "?", "x" * 300 + " hai"]
     docs = list(nlp.pipe(texts))
     assert docs == [nlp(text) for text in texts]
-    assert all(None not in token[:8] for doc in docs for token in doc.tokens)
+    assert nlp.provides == {"lang", "norm", "upos", "head", "deprel"}
+    assert None not in [getattr(t, field) for doc in docs for t in doc.tokens for field in nlp.provides]
     assert all([t.head for t in s.tokens].count(0) == 1 for doc in docs for s in doc.sentences)
     assert [docs[0].tokens[i].norm for i in (0, 6, -1)] == ["@user", "घर", "https://example.org"]
 
@@ -112,7 +114,7 @@ def test_the_two_languages_are_parameters(tmp_path):
     listing.write_text(renamed)
     shop = workshop.Workshop(tmp_path, tmp_path / "out", quick=True, treebanks={"es": "spanish", "en": "ewt"})
     model = shop.system("both", [Systems(shop).tagging("monolingual"), Systems(shop).parsing("multilingual")])
-    doc = doc_of([Word("friend", "en", "friend"), Word("घर", "es", "घर")])
+    doc = doc_of([Token("friend", lang="en", norm="friend"), Token("घर", lang="es", norm="घर")])
     [parsed] = khichdi.load(model.path).annotate([doc], keep=["lang", "norm"])
     assert [token.head for token in parsed.tokens] in ([0, 1], [2, 0])
 

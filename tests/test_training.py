@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from khichdi.doc import Token
 from khichdi.networks.features import Types
 from khichdi.networks.layers import Heads
 from khichdi.networks.small import Size, SmallNetwork
@@ -17,7 +18,7 @@ from khichdi.stages.kinds import build_stages
 from khichdi.storage.folder import ModelFolder
 from khichdi.training.data.noise import add_noise, romanise
 from khichdi.training.data.sources import Source, Sources
-from khichdi.training.data.treebanks import Word, read_treebank
+from khichdi.training.data.treebanks import read_treebank
 from khichdi.training.data.vocabulary import spelling_class
 from khichdi.training.loop import Schedule, train
 from khichdi.training.networks.batches import Batches, Lexis, Respeller
@@ -95,7 +96,7 @@ def test_each_corpus_gives_its_share_of_the_tokens():
     torch.manual_seed(0)
     numbering = Numbering()
     corpora = {
-        name: Corpus.of([[Word(name)] * length] * count, numbering, LABELS)
+        name: Corpus.of([[Token(name)] * length] * count, numbering, LABELS)
         for name, length, count in (("short", 4, 3), ("long", 30, 50), ("unused", 4, 9))
     }
     batches = Batches(corpora, CPU)
@@ -168,7 +169,7 @@ def labelled_batch(corpora, numbering):
 def test_a_guessed_norm_is_learned_only_from_a_new_spelling():
     torch.manual_seed(0)
     numbering = Numbering()
-    trees = [[Word("kaam", "hi", "काम")]] * 200
+    trees = [[Token("kaam", lang="hi", norm="काम")]] * 200
     respellings = Respellings(np.array([numbering["काम"]]), np.array([[numbering["kam"]]], np.int32))
     sample, lexis = labelled_batch({"gold": trees, "guessed": trees}, numbering)
     sample = Respeller(respellings, lexis)(sample, torch.tensor([0.5, 0.5]), torch.tensor([False, True]))
@@ -186,7 +187,7 @@ def test_a_guessed_norm_is_learned_only_from_a_new_spelling():
 
 def test_a_word_that_is_not_hindi_may_have_any_other_tag():
     torch.manual_seed(0)
-    sample, lexis = labelled_batch({"tweets": [[Word("salamat"), Word("po")]]}, Numbering())
+    sample, lexis = labelled_batch({"tweets": [[Token("salamat"), Token("po")]]}, Numbering())
     heads, states = Heads(8, LABELS), torch.randn(1, 2, 8)
     objective = Objective(lambda _: states, heads, lexis)
     hindi = heads.lang(states).softmax(dim=2)[0, 0, LABELS["lang"].index("hi")]

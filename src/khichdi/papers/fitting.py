@@ -6,11 +6,12 @@ from random import Random
 import torch
 from torch import Tensor
 
+from khichdi.doc import Token
 from khichdi.papers.network import Network, by_length
 from khichdi.papers.stage import TreeStage
 from khichdi.papers.workshop import Workshop
 from khichdi.storage.folder import ModelFolder
-from khichdi.training.data.treebanks import Tree, Word
+from khichdi.training.data.treebanks import Tree
 from khichdi.training.loop import Schedule, train
 
 
@@ -46,7 +47,8 @@ def fit(
 def wholly_right(network: Network | TreeStage, gold: Sequence[Tree]) -> float:
     """The percentage of words for which everything that the network provides is right."""
     trees = [
-        [Word(w.form, **{field: getattr(w, field) for field in network.needs}) for w in tree] for tree in gold
+        [Token(w.form, **{field: getattr(w, field) for field in network.needs}) for w in tree]
+        for tree in gold
     ]
     annotated = network.annotate(trees) or trees
     right = [

@@ -15,16 +15,17 @@ from torch import Tensor, nn
 
 from khichdi.decoding.arc_eager import Scorer, parse
 from khichdi.decoding.pseudo_projective import deprojectivize
+from khichdi.doc import Token
 from khichdi.fields import Field
 from khichdi.papers.embeddings import fold, read_vectors
 from khichdi.storage.folder import ModelFolder
 from khichdi.text.scripts import has_devanagari, is_universal
-from khichdi.training.data.treebanks import Tree, Word
+from khichdi.training.data.treebanks import Tree
 
 WORD_DROPOUT = 0.1
 
 
-def spelling(word: Word) -> str:
+def spelling(word: Token) -> str:
     return word.norm or word.form
 
 
@@ -37,8 +38,18 @@ def arcs(tree: Tree) -> tuple[list[int], list[str]]:
 def parse_with(trees: Sequence[Tree], labels: Sequence[str], score: Scorer) -> None:
     """Give each word its head and relation, lowering any arc whose label says that it was lifted."""
     for tree, (heads, ids) in zip(trees, parse(list(map(len, trees)), len(labels), score), strict=True):
-        for word, head, label in zip(tree, *deprojectivize(heads, [labels[i] for i in ids]), strict=True):
-            word.head, word.deprel = head, label
+        lowered = zip(tree, *deprojectivize(heads, [labels[i] for i in ids]), strict=True)
+        tree[:] = [word._replace(head=head, deprel=label) for word, head, label in lowered]
+
+
+def fill_in(trees: Sequence[Tree], field: Field, values: Iterable[Any]) -> None:
+    """`values` has a value for each word of the trees, which it takes unless it has its own."""
+    remaining = iter(values)
+    for tree in trees:
+        for i, word in enumerate(tree):
+            value = next(remaining)
+            if getattr(word, field) is None:
+                tree[i] = word._replace(**{field: value})
 
 
 def frequent(items: Iterable[Any], min_count: int = 1) -> list[Any]:
@@ -162,10 +173,12 @@ class LanguageIdentifier(Network):
 
     def annotate(self, trees: Sequence[Tree]) -> None:
         for batch in by_length(trees):
+            tags = []
             for word, tag in zip(chain(*batch), self(batch).argmax(1).tolist(), strict=True):
                 # The training data is all in Roman script, and has few links or mentions.
                 by_script = "univ" if is_universal(word.form) else "hi" if has_devanagari(word.form) else None
-                word.lang = word.lang or by_script or self.tags[tag]
+                tags.append(by_script or self.tags[tag])
+            fill_in(batch, "lang", tags)
 
 
 def read_config(folder: ModelFolder, name: str) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -82,7 +81,7 @@ class _Judge:
         trees = self.workshop.trees(treebank, self.split)
         for lang, role in TREEBANKS.items():
             if role == treebank:
-                return [[replace(word, lang=lang, norm=word.form) for word in tree] for tree in trees]
+                return [[word._replace(lang=lang, norm=word.form) for word in tree] for tree in trees]
         return trees
 
     def _predict(self, trial: Trial) -> list[Doc]:
@@ -94,7 +93,7 @@ class _Judge:
         gold = self._gold(trial.treebank)
         if lang:
             gold = [
-                [word if word.lang == lang else replace(word, upos=None) for word in tree] for tree in gold
+                [word if word.lang == lang else word._replace(upos=None) for word in tree] for tree in gold
             ]
         return score(map(doc_of, gold), self.predict(trial))
 

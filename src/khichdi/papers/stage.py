@@ -9,11 +9,12 @@ import numpy as np
 import torch
 
 from khichdi.decoding.spanning_tree import best_tree
+from khichdi.doc import Token
 from khichdi.fields import Field
-from khichdi.papers.network import Network
+from khichdi.papers.network import Network, fill_in
 from khichdi.stage import Batch
 from khichdi.storage.folder import ModelFolder
-from khichdi.training.data.treebanks import Tree, Word
+from khichdi.training.data.treebanks import Tree
 
 
 class TreeStage(ABC):
@@ -25,10 +26,9 @@ class TreeStage(ABC):
         """The sentences with the provided fields filled in."""
 
     def __call__(self, batch: Batch, wanted: frozenset[Field]) -> None:
-        words = [Word(form) for form in batch.forms]
-        for field in self.needs | self.provides:
-            for word, value in zip(words, batch.columns.get(field, ()), strict=False):
-                setattr(word, field, value)
+        words = [Token(form) for form in batch.forms]
+        for field in (self.needs | self.provides) & batch.columns.keys():
+            fill_in([words], field, batch.columns[field])
         given = [(word.head, word.deprel) for word in words]
         spans = list(pairwise(batch.bounds))
         with torch.no_grad():
@@ -64,5 +64,8 @@ def _restore_arcs(tree: Tree, given: Sequence[tuple[int | None, str | None]]) ->
         elif deprel:
             scores[i, i] -= len(tree)
     for i, (word, head, (_, deprel)) in enumerate(zip(tree, best_tree(scores), given, strict=True)):
-        word.head = 0 if head == i else head + 1
-        word.deprel = deprel or ("root" if head == i else "dep" if word.deprel == "root" else word.deprel)
+        if head == i:
+            tree[i] = word._replace(head=0, deprel=deprel or "root")
+        else:
+            predicted = "dep" if word.deprel == "root" else word.deprel
+            tree[i] = word._replace(head=head + 1, deprel=deprel or predicted)

@@ -13,13 +13,14 @@ from typing import Any
 
 import torch
 
+from khichdi.doc import Token
 from khichdi.errors import InputError
 from khichdi.normalize.candidates import key_of
 from khichdi.papers.embeddings import Lexicon, skip_gram, write_vectors
 from khichdi.papers.network import frequent
 from khichdi.storage.folder import MANIFEST, ModelFolder
 from khichdi.training.data.sources import MIN_LINES, Source, Sources
-from khichdi.training.data.treebanks import Tree, Word, read_treebank
+from khichdi.training.data.treebanks import Tree, read_treebank
 from khichdi.training.data.vocabulary import ROMAN_WORD
 from khichdi.training.spelling import language_models
 
@@ -71,7 +72,8 @@ class Workshop:
         """ICON 2015's comments, with no tag on the few words that are outside the five."""
         blocks = islice(self.sources.blocks("icon"), QUICK_SENTENCES if self.quick else None)
         return [
-            [Word(row[0], row[1] if row[1] in LANGUAGE_TAGS else None) for row in rows] for rows in blocks
+            [Token(row[0], lang=row[1] if row[1] in LANGUAGE_TAGS else None) for row in rows]
+            for rows in blocks
         ]
 
     def dictionary(self) -> list[str]:

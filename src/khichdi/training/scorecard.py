@@ -1,16 +1,15 @@
 """Every figure that a shipped model's card reports, measured through the public pipeline."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 import regex
 
-from khichdi.doc import Doc
+from khichdi.doc import Doc, Token
 from khichdi.metrics.scores import Scores, score
 from khichdi.normalize.candidates import key_of
 from khichdi.pipeline import Pipeline
 from khichdi.training.data.sources import Sources
-from khichdi.training.data.treebanks import Tree, Word, doc_of, hold_out, read_treebank
+from khichdi.training.data.treebanks import Tree, doc_of, hold_out, read_treebank
 from khichdi.training.spelling.word_pairs import listed_pairs
 
 Figures = dict[str, float]
@@ -52,11 +51,11 @@ def _score(nlp: Pipeline, trees: list[Tree]) -> Scores:
     return score(gold, nlp.annotate(gold))
 
 
-def _rewritten(trees: list[Tree], form_of: Callable[[Word], str]) -> list[Tree]:
-    return [[replace(word, form=form_of(word)) for word in tree] for tree in trees]
+def _rewritten(trees: list[Tree], form_of: Callable[[Token], str]) -> list[Tree]:
+    return [[word._replace(form=form_of(word)) for word in tree] for tree in trees]
 
 
-def _in_devanagari(word: Word) -> str:
+def _in_devanagari(word: Token) -> str:
     return (word.norm or word.form).replace(" ", "") if word.lang == "hi" else word.form
 
 

@@ -22,6 +22,7 @@ from khichdi.papers.network import (
     WordVectors,
     arcs,
     by_length,
+    fill_in,
     parse_with,
     spelling,
 )
@@ -187,8 +188,7 @@ class Tagger(_Treebanked):
                 here = torch.from_numpy(starts[lengths > step] + step)
                 predicted = self(features[here], tags[before[here]]).argmax(1) + 1
                 tags[here] = tags[here].where(tags[here] > 0, predicted)
-            for word, tag in zip(chain(*batch), tags.tolist(), strict=False):
-                word.upos = word.upos or self.tags[tag - 1]
+            fill_in(batch, "upos", (self.tags[tag - 1] for tag in tags.tolist()))
 
 
 class Derivation(NamedTuple):

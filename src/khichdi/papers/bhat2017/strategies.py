@@ -5,8 +5,7 @@ In the trees that a strategy is given, every word's `lang` is one of the two lan
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +25,10 @@ def in_two_languages(tree: Tree, languages: Sequence[str]) -> tuple[Tree, str]:
     own = [word.lang for word in tree if word.lang in languages]
     counts = Counter(own)
     current = own[0] if own else languages[0]
-    copy = [
-        replace(word, lang=(current := word.lang if word.lang in languages else current)) for word in tree
-    ]
+    copy = []
+    for word in tree:
+        current = word.lang if word.lang in languages else current
+        copy.append(word._replace(lang=current))
     return copy, max(languages, key=lambda lang: counts[lang])
 
 
@@ -43,8 +43,11 @@ def by_language(networks: Mapping[str, Network], trees: Sequence[Tree], langs: S
 
 
 def by_fragment(networks: Mapping[str, Network], trees: Sequence[Tree]) -> None:
-    pieces = [piece for tree in trees for piece in fragments(tree)]
+    splits = list(map(fragments, trees))
+    pieces = list(chain(*splits))
     by_language(networks, pieces, [piece[0].lang for piece in pieces])
+    for tree, split in zip(trees, splits, strict=True):
+        tree[:] = chain(*split)
 
 
 def interpolated(
@@ -87,27 +90,31 @@ def multipass(
     With `subordinate_first`, the matrix language's words all wait for the second pass.
     """
     splits = [
-        [
-            piece
-            for fragment in fragments(tree)
-            for piece in (
-                [[word] for word in fragment]
-                if subordinate_first and fragment[0].lang == lang
-                else [fragment]
-            )
-        ]
+        _pieces(tree, waiting=lang if subordinate_first else None)
         for tree, lang in zip(trees, matrix, strict=True)
     ]
-    by_fragment(parsers, [piece for pieces in splits for piece in pieces])
+    by_fragment(parsers, list(chain(*splits)))
     skeletons = [[next(word for word in piece if word.head == 0) for piece in pieces] for pieces in splits]
-    for pieces in splits:
-        offset = 0
-        for piece in pieces:
-            for word in piece:
-                word.head = word.head and word.head + offset
-            offset += len(piece)
-    positions = [[0, *(i for i, word in enumerate(tree, 1) if word.head == 0)] for tree in trees]
     by_language(parsers, skeletons, matrix)
-    for skeleton, position in zip(skeletons, positions, strict=True):
-        for word in skeleton:
-            word.head = position[word.head or 0]
+    for tree, pieces, skeleton in zip(trees, splits, skeletons, strict=True):
+        tree[:] = _joined(pieces, skeleton)
+
+
+def _pieces(tree: Tree, waiting: str | None) -> list[Tree]:
+    """The fragments, with each word of the `waiting` language as a piece of its own."""
+    pieces: list[Tree] = []
+    for fragment in fragments(tree):
+        pieces += [[word] for word in fragment] if fragment[0].lang == waiting else [fragment]
+    return pieces
+
+
+def _joined(pieces: Sequence[Tree], skeleton: Tree) -> Tree:
+    """One tree from parsed pieces and the parse of their roots."""
+    tree: Tree = []
+    for piece in pieces:
+        offset = len(tree)
+        tree += [word._replace(head=word.head + offset) if word.head else word for word in piece]
+    positions = [0, *(i for i, word in enumerate(tree, 1) if word.head == 0)]
+    for position, root in zip(positions[1:], skeleton, strict=True):
+        tree[position - 1] = root._replace(head=positions[root.head or 0])
+    return tree

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from random import Random
 from typing import Any
@@ -81,7 +81,7 @@ class Systems:
     def _trees(self, languages: Sequence[str]) -> list[Tree]:
         workshop = self.workshop
         return [
-            [replace(w, lang=x) for w in tree]
+            [w._replace(lang=x) for w in tree]
             for x in languages
             for tree in workshop.trees(self.workshop.treebanks[x])
         ]

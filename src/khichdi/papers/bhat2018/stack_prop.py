@@ -11,20 +11,23 @@ from torch import Tensor, nn
 
 from khichdi.decoding.arc_eager import Configurations, Ints, pad
 from khichdi.decoding.pseudo_projective import LIFTED, PATH, projectivize
+from khichdi.doc import Token
 from khichdi.fields import Field
-from khichdi.papers.bhat2018.layers import BiLSTM, CharacterEncoder, SequenceDropout, padded, real_positions
+from khichdi.networks.layers import SentenceDropout
+from khichdi.papers.bhat2018.layers import BiLSTM, CharacterEncoder, padded, real_positions
 from khichdi.papers.network import (
     Network,
     Symbols,
     WordVectors,
     arcs,
     by_length,
+    fill_in,
     frequent,
     parse_with,
     spelling,
 )
 from khichdi.storage.folder import ModelFolder
-from khichdi.training.data.treebanks import Tree, Word
+from khichdi.training.data.treebanks import Tree
 
 # "both" is stack-propagation. The pipeline is a "tagger", then a "parser" that reads its tags.
 Task = Literal["both", "tagger", "parser"]
@@ -71,7 +74,7 @@ class StackProp(Network):
         self.source = StackProp(folder, **source) if source else None
         self.words = WordVectors(folder, space, ("en", "hi"), tuned)
         self.characters = CharacterEncoder(characters)
-        self.dropout, self.hidden_dropout = SequenceDropout(DROPOUT), nn.Dropout(DROPOUT)
+        self.dropout, self.hidden_dropout = SentenceDropout(DROPOUT), nn.Dropout(DROPOUT)
         inputs = self.words.size + self.characters.size
         if task == "parser":
             self.tag_vectors = Symbols(tags, TAG_SIZE, 0.1)
@@ -126,7 +129,7 @@ class StackProp(Network):
             *(f"{side} {label}" for side in ("left", "right") for label in self.labels),
         ]
 
-    def encode(self, words: Sequence[Word], lengths: Tensor) -> Encoded:
+    def encode(self, words: Sequence[Token], lengths: Tensor) -> Encoded:
         source = self.source.encode(words, lengths) if self.source else None
         spellings = [spelling(word) for word in words]
         rows = torch.tensor([self.words.row(spelling(word), word.lang) for word in words])
@@ -220,7 +223,6 @@ class StackProp(Network):
             encoded = self.encode(words, lengths)
             if self.task != "parser":
                 tags = self.tag_output(encoded.tagger_hidden[real_positions(lengths)]).argmax(1).tolist()
-                for word, tag in zip(words, tags, strict=True):
-                    word.upos = word.upos or self.tags[tag]
+                fill_in(batch, "upos", (self.tags[tag] for tag in tags))
             if self.task != "tagger":
                 parse_with(batch, self.labels, partial(self._score, encoded))

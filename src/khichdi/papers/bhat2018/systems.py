@@ -1,6 +1,6 @@
 """Training the 2018 paper's models, and putting them together as systems."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from torch import Tensor
@@ -66,7 +66,7 @@ class Systems:
         def build(folder: ModelFolder) -> Stages:
             trees, held_out = hold_out(workshop.trees("hiencs")) if "hiencs" in roles else ([], [])
             if raw:
-                trees, held_out = ([[replace(w, norm=None) for w in t] for t in x] for x in (trees, held_out))
+                trees, held_out = ([[w._replace(norm=None) for w in t] for t in x] for x in (trees, held_out))
             trees = trees + [tree for role in roles if role != "hiencs" for tree in workshop.trees(role)]
             config: dict[str, Any] = StackProp.configure(trees, task, space) | {"raw": raw}
             if sources:

@@ -1,30 +1,17 @@
 """Treebanks brought to one set of conventions: those of HIENCS, as UD v2 intends them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import regex
 
-from khichdi.doc import Doc, Sentence
+from khichdi.doc import Doc, Sentence, Token
 from khichdi.formats.conllu import read_conllu
 from khichdi.text.scripts import canonical, is_universal
 from khichdi.training.data.sources import Sources
 
-
-@dataclass(slots=True)
-class Word:
-    """A token that can be edited. Training skips a label that is None."""
-
-    form: str
-    lang: str | None = None
-    norm: str | None = None
-    upos: str | None = None
-    head: int | None = None
-    deprel: str | None = None
-
-
-Tree = list[Word]
+# Training skips a label that is None.
+Tree = list[Token]
 T = TypeVar("T")
 
 _RELATIONS = {
@@ -44,12 +31,16 @@ _HINDI_QUANTIFIERS = frozenset(["ज्यादा", "ज़्यादा", "
 _FUNCTION_RELATIONS = ("aux", "aux:pass", "cop")
 _NOUNS = ("NOUN", "PROPN")
 _NOMINALS = (*_NOUNS, "PRON", "NUM")
+_LONGEST_ACRONYM = 5
 _MASKED_LINK = regex.compile(r"URL\d*")
 _HDTB_PUNCTUATION = regex.compile(r"^(\p{P})(?:JOIN|\d)$")
 
 
 def read_treebank(sources: Sources, role: str, split: str = "train", *, convert: bool = True) -> list[Tree]:
-    """The sentences of hiencs, hdtb, ewt or tweebank, with language tags. Only hiencs train is relabelled."""
+    """The sentences of hiencs, hdtb, ewt or tweebank, with language tags.
+
+    Of hiencs, only train is relabelled. Lemmas and features stay as the file has them.
+    """
     trees = [
         tree_of(sentence)
         for source in sources.of(role, split)
@@ -58,7 +49,7 @@ def read_treebank(sources: Sources, role: str, split: str = "train", *, convert:
     ]
     for tree in trees:
         if role != "hiencs":
-            _tag_languages(tree, "hi" if role == "hdtb" else "en")
+            tree[:] = [_with_language(word, "hi" if role == "hdtb" else "en") for word in tree]
         if convert and (role != "hiencs" or split == "train"):
             _CONVERTERS[role](tree)
     return trees
@@ -70,42 +61,43 @@ def hold_out(items: list[T]) -> tuple[list[T], list[T]]:
 
 
 def tree_of(sentence: Sentence) -> Tree:
+    """The tokens without their offsets, and with their strings as a stage would see them."""
     return [
-        Word(canonical(t.form), t.lang, t.norm and canonical(t.norm), t.upos, t.head, t.deprel)
-        for t in sentence.tokens
+        token._replace(form=canonical(token.form), start=0, end=0, norm=token.norm and canonical(token.norm))
+        for token in sentence.tokens
     ]
 
 
 def doc_of(tree: Tree) -> Doc:
     doc = Doc.from_words([[word.form for word in tree]])
     tokens = doc.sentences[0].tokens
-    tokens[:] = (
-        token._replace(lang=word.lang, norm=word.norm, upos=word.upos, head=word.head, deprel=word.deprel)
-        for token, word in zip(tokens, tree, strict=True)
-    )
+    tokens[:] = [
+        word._replace(start=placed.start, end=placed.end) for word, placed in zip(tree, tokens, strict=True)
+    ]
     return doc
 
 
-def _tag_languages(tree: Tree, language: str) -> None:
-    for word in tree:
-        if _MASKED_LINK.fullmatch(word.form):
-            word.form = "http://url"
-        word.form = _HDTB_PUNCTUATION.sub(r"\1", word.form)
-        if is_universal(word.form):
-            word.lang = "univ"
-        elif word.upos == "PROPN":
-            word.lang = "acro" if word.form.isupper() and len(word.form) <= 5 else "ne"
-        else:
-            word.lang = language
-        # English treebanks do not say which of their spellings need repair.
-        word.norm = None if word.lang == "en" else word.form
+def _with_language(word: Token, language: str) -> Token:
+    form = "http://url" if _MASKED_LINK.fullmatch(word.form) else _HDTB_PUNCTUATION.sub(r"\1", word.form)
+    if is_universal(form):
+        language = "univ"
+    elif word.upos == "PROPN":
+        language = "acro" if form.isupper() and len(form) <= _LONGEST_ACRONYM else "ne"
+    # English treebanks do not say which of their spellings need repair.
+    return word._replace(form=form, lang=language, norm=None if language == "en" else form)
 
 
-def _children(tree: Tree, index: int, *relations: str) -> list[Word]:
+def _edit(tree: Tree, index: int, **values: Any) -> Token:
+    """Change the word with this index, which counts from 1 as heads do, and return it."""
+    tree[index - 1] = tree[index - 1]._replace(**values)
+    return tree[index - 1]
+
+
+def _children(tree: Tree, index: int, *relations: str) -> list[Token]:
     return [word for word in tree if word.head == index and word.deprel in relations]
 
 
-def _head(tree: Tree, word: Word) -> Word:
+def _head(tree: Tree, word: Token) -> Token:
     """The word's head; a root stands for its own."""
     return tree[word.head - 1] if word.head else word
 
@@ -113,10 +105,12 @@ def _head(tree: Tree, word: Word) -> Word:
 def _simplify_relations(tree: Tree) -> None:
     for index, word in enumerate(tree, 1):
         relation = word.deprel or "dep"
-        word.deprel = _RELATIONS.get(relation, relation.partition(":")[0])
+        relation = _RELATIONS.get(relation, relation.partition(":")[0])
         # HIENCS keeps `obl` for case-marked modifiers of verbs.
-        if word.deprel == "obl" and not (_head(tree, word).upos == "VERB" and _children(tree, index, "case")):
-            word.deprel = "nmod"
+        if relation == "obl" and not (_head(tree, word).upos == "VERB" and _children(tree, index, "case")):
+            relation = "nmod"
+        if relation != word.deprel:
+            _edit(tree, index, deprel=relation)
 
 
 def _head_names_on_first_word(tree: Tree) -> None:
@@ -130,27 +124,29 @@ def _head_names_on_first_word(tree: Tree) -> None:
             and first <= (tree[first - 2].head or 0) <= last
         ):
             first -= 1
-        if first < last:
-            head, deprel = name.head, name.deprel
-            for word in tree:
-                if first <= (word.head or 0) <= last:
-                    word.head = first
-            for word in tree[first:last]:
-                word.head, word.deprel = first, "flat"
-            tree[first - 1].head, tree[first - 1].deprel = head, deprel
+        if first == last:
+            continue
+        for index, word in enumerate(tree, 1):
+            if index == first:
+                _edit(tree, index, head=name.head, deprel=name.deprel)
+            elif first < index <= last:
+                _edit(tree, index, head=first, deprel="flat")
+            elif first <= (word.head or 0) <= last:
+                _edit(tree, index, head=first)
 
 
 def _convert_hiencs(tree: Tree) -> None:
     for index, word in enumerate(tree, 1):
         head = _head(tree, word)
+        precedes = index < (word.head or 0)
+        with_light_verb = (word.deprel, word.upos, head.lang) == ("xcomp", "ADJ", "hi") and precedes
+        name_before_head = (word.deprel, word.upos, word.head) == ("nmod", "PROPN", index + 1)
         if word.deprel == "xcomp" and _is_full_clause(tree, index):
-            word.deprel = "ccomp"
-        elif (
-            word.deprel == "xcomp" and word.upos == "ADJ" and head.lang == "hi" and index < (word.head or 0)
-        ) or ((word.deprel, word.upos, word.head) == ("nmod", "PROPN", index + 1) and head.upos in _NOUNS):
-            word.deprel = "compound"
-        if word.norm in ("की", "के") and word.deprel == "mark" and index < (word.head or 0):
-            word.norm = "कि"
+            _edit(tree, index, deprel="ccomp")
+        elif with_light_verb or (name_before_head and head.upos in _NOUNS):
+            _edit(tree, index, deprel="compound")
+        elif word.norm in ("की", "के") and word.deprel == "mark" and precedes:
+            _edit(tree, index, norm="कि")
 
 
 def _is_full_clause(tree: Tree, index: int) -> bool:
@@ -168,50 +164,52 @@ def _is_full_clause(tree: Tree, index: int) -> bool:
 def _convert_english(tree: Tree) -> None:
     _simplify_relations(tree)
     _head_names_on_first_word(tree)
-    for word in tree:
+    for index, word in enumerate(tree, 1):
         if word.form.startswith("#") and word.upos == "X":
-            word.upos = "SYM"
+            _edit(tree, index, upos="SYM")
 
 
 def _convert_hdtb(tree: Tree) -> None:
-    for word in tree:
-        while word.head and _head(tree, word).deprel in _FUNCTION_RELATIONS:
-            word.head = _head(tree, word).head
     for index, word in enumerate(tree, 1):
-        _relabel_hindi_word(tree, index, word)
+        while word.head and _head(tree, word).deprel in _FUNCTION_RELATIONS:
+            word = _edit(tree, index, head=_head(tree, word).head)
+    for index, word in enumerate(tree, 1):
+        word = _relabel_hindi_word(tree, index, word)
         if word.upos == "VERB" or _children(tree, index, "cop"):
             _relabel_hindi_clause(tree, index, word)
     _simplify_relations(tree)
     _head_names_on_first_word(tree)
 
 
-def _relabel_hindi_word(tree: Tree, index: int, word: Word) -> None:
-    if word.deprel == "dep":
-        word.deprel = "advmod"
-    elif word.deprel == "mark":
-        word.upos = "SCONJ"
-    elif word.deprel == "case":
-        word.upos = "ADP"
+def _relabel_hindi_word(tree: Tree, index: int, word: Token) -> Token:
+    upos, deprel = word.upos, word.deprel
+    if deprel == "dep":
+        deprel = "advmod"
+    elif deprel == "mark":
+        upos = "SCONJ"
+    elif deprel == "case":
+        upos = "ADP"
     elif word.form in _HINDI_ADVERBS:
-        word.upos = "ADV"
-    elif word.form in _HINDI_QUANTIFIERS and word.deprel != "advmod":
-        word.upos = "ADJ"
-        word.deprel = "amod" if word.deprel == "det" else word.deprel
-    elif word.deprel == "det":
-        word.upos = "DET"
-    if word.upos == "ADV" and word.deprel in ("obl", "nmod") and not _children(tree, index, "case"):
-        word.deprel = "mark" if word.form == "जब" else "advmod"
+        upos = "ADV"
+    elif word.form in _HINDI_QUANTIFIERS and deprel != "advmod":
+        upos = "ADJ"
+        deprel = "amod" if deprel == "det" else deprel
+    elif deprel == "det":
+        upos = "DET"
+    if upos == "ADV" and deprel in ("obl", "nmod") and not _children(tree, index, "case"):
+        deprel = "mark" if word.form == "जब" else "advmod"
+    return _edit(tree, index, upos=upos, deprel=deprel)
 
 
-def _relabel_hindi_clause(tree: Tree, index: int, word: Word) -> None:
+def _relabel_hindi_clause(tree: Tree, index: int, word: Token) -> None:
     head = _head(tree, word)
     follows = index > (word.head or 0)
     if word.deprel in ("nsubj", "nsubj:pass"):
-        word.deprel = "csubj"
+        _edit(tree, index, deprel="csubj")
     elif word.deprel == "obj":
-        word.deprel = "ccomp" if follows else "xcomp"
+        _edit(tree, index, deprel="ccomp" if follows else "xcomp")
     elif word.deprel in ("obl", "nmod", "iobj") or (word.deprel == "amod" and _children(tree, index, "mark")):
-        word.deprel = "acl" if head.upos in _NOMINALS else "advcl"
+        _edit(tree, index, deprel="acl" if head.upos in _NOMINALS else "advcl")
 
 
 _CONVERTERS: dict[str, Callable[[Tree], None]] = {

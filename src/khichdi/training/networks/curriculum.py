@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from khichdi.doc import Token
 from khichdi.languages import TAGS
 from khichdi.normalize.candidates import Candidates
 from khichdi.text.scripts import canonical, is_universal
 from khichdi.text.segment import split
 from khichdi.training.data.sources import Source, Sources
-from khichdi.training.data.treebanks import Tree, Word, hold_out, read_treebank
+from khichdi.training.data.treebanks import Tree, hold_out, read_treebank
 from khichdi.training.data.vocabulary import Vocabulary
 from khichdi.training.loop import Effort
 from khichdi.training.networks.batches import Batches, Respeller, Sample, Shares
@@ -86,8 +87,7 @@ def write_corpora(
     hiencs, held_out = hold_out(read_treebank(sources, "hiencs"))
     hdtb, ewt = read_treebank(sources, "hdtb"), read_treebank(sources, "ewt")
     standard = {word for word in vocabulary.dictionary if len(word) > 1}
-    for word in (word for tree in ewt for word in tree if word.form.lower() in standard):
-        word.norm = word.form
+    ewt = [[w._replace(norm=w.form) if w.form.lower() in standard else w for w in tree] for tree in ewt]
     english_for = translations(sources, hdtb, vocabulary)
     write("hiencs", hiencs)
     write("hiencs-decorated", (decorated(tree, random) for tree in hiencs * 3))
@@ -171,4 +171,4 @@ def _clauses(sentences: list[list[str]]) -> list[list[str]]:
 
 
 def _unlabelled(forms: list[str]) -> Tree:
-    return [Word(form) for form in forms]
+    return [Token(form) for form in forms]

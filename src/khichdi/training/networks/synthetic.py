@@ -3,14 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
+from khichdi.doc import Token
 from khichdi.normalize.candidates import Candidates
 from khichdi.training.data.noise import add_noise, romanise
 from khichdi.training.data.sources import Sources
-from khichdi.training.data.treebanks import Tree, Word
+from khichdi.training.data.treebanks import Tree
 from khichdi.training.data.vocabulary import DEVANAGARI_WORD, Vocabulary, spelling_class
 
 _SWAPPED_TAGS = ("NOUN", "ADJ")
@@ -74,22 +74,23 @@ def to_hinglish(tree: Tree, typist: Typist, english: dict[str, list[str]], rando
     for word in tree:
         if not DEVANAGARI_WORD.match(word.form):
             form = word.form.translate(_TO_ASCII)
-            words.append(replace(word, form=form, norm=form))
+            words.append(word._replace(form=form, norm=form))
         elif word.lang == "ne":
             form = romanise(word.form, random) or word.form
-            words.append(replace(word, form=form.title() if random.random() < 0.6 else form, norm=None))
+            words.append(word._replace(form=form.title() if random.random() < 0.6 else form, norm=None))
         elif word.upos in (*_SWAPPED_TAGS, None) and word.form in english and random.random() < swap_rate:
             form = random.choice(english[word.form])
-            words.append(replace(word, form=form, lang=word.lang and "en", norm=form))
+            words.append(word._replace(form=form, lang=word.lang and "en", norm=form))
         else:
-            words.append(replace(word, form=typist(word.form), norm=word.form))
+            words.append(word._replace(form=typist(word.form), norm=word.form))
     last = words[-1]
     if len(words) > 1 and last.form == "." and last.head != 0 and all(w.head != len(words) for w in words):
-        last.form = last.norm = random.choice(_ENDINGS)
-        if not last.form:
+        ending = random.choice(_ENDINGS)
+        words[-1] = last._replace(form=ending, norm=ending)
+        if not ending:
             words.pop()
     if random.random() < 0.5:
-        words[0].form = words[0].form[0].upper() + words[0].form[1:]
+        words[0] = words[0]._replace(form=words[0].form[0].upper() + words[0].form[1:])
     return words
 
 
@@ -97,15 +98,15 @@ def decorated(tree: Tree, random: Random) -> Tree:
     """A labelled sentence with what real posts have around theirs: mentions, emoji, hashtags and links."""
     mentions = random.choice((0, 1, 1, 1, 2, 3))
     root = mentions + next(index for index, word in enumerate(tree, 1) if word.head == 0)
-    words = [Word("@user", "univ", None, "PROPN", root, "vocative") for _ in range(mentions)]
-    words += (replace(word, head=word.head and word.head + mentions) for word in tree)
+    words = [Token("@user", lang="univ", upos="PROPN", head=root, deprel="vocative")] * mentions
+    words += (word._replace(head=word.head and word.head + mentions) for word in tree)
     for forms, upos, deprel, rate in (
         (_EMOJI, "SYM", "discourse", 0.2),
         (["#India", "#cricket", "#Bollywood", "#MondayMotivation"], "SYM", "discourse", 0.25),
         (["http://url", "https://t.co/x7Yq2", "www.example.org"], "X", "list", 0.5),
     ):
         if random.random() < rate:
-            words.append(Word(random.choice(forms), "univ", None, upos, root, deprel))
+            words.append(Token(random.choice(forms), lang="univ", upos=upos, head=root, deprel=deprel))
     return words
 
 

@@ -9,12 +9,13 @@ from random import Random
 
 import regex
 
+from khichdi.doc import Token
 from khichdi.normalize.candidates import STRETCHED, key_of
 from khichdi.normalize.ranking import is_respelling
 from khichdi.normalize.speller import OUTPUTS, can_spell
 from khichdi.training.data.noise import add_noise, romanise
 from khichdi.training.data.sources import Sources
-from khichdi.training.data.treebanks import Tree, Word, hold_out, read_treebank
+from khichdi.training.data.treebanks import Tree, hold_out, read_treebank
 from khichdi.training.data.vocabulary import DEVANAGARI_WORD, Vocabulary
 
 Pair = tuple[str, str]
@@ -67,9 +68,9 @@ def lexnorm_sentences(sources: Sources) -> list[Tree]:
             key = key_of(form)
             # LexNorm also turns British spellings into American ones, and a slur into a harsher one.
             if norm in (key, "<merged>", "") or is_respelling(key, norm) or norm.startswith("nigg"):
-                words.append(Word(form, norm=form))
+                words.append(Token(form, norm=form))
             else:
-                words.append(Word(form, "en", norm))
+                words.append(Token(form, lang="en", norm=norm))
         sentences.append(words)
     return sentences
 
