@@ -8,12 +8,12 @@ from paper_data import write_data
 
 import khichdi
 from khichdi.cli import main
-from khichdi.doc import Token
 from khichdi.papers import workshop
 from khichdi.papers.bhat2017.stages import STRATEGIES
 from khichdi.papers.bhat2017.systems import Systems
 from khichdi.papers.report import MARKER, NOT_MEASURED, render
 from khichdi.papers.reproduce import reproduce
+from khichdi.storage.folder import ModelFolder
 from khichdi.training.data.treebanks import doc_of
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -69,6 +69,30 @@ def test_a_run_resumes_with_only_what_is_missing(runs, data, tmp_path):
     assert NOT_MEASURED in (out / "results.dev.md").read_text("utf-8")
 
 
+def test_other_training_data_trains_again_and_drops_the_old_figures(runs, tmp_path):
+    out = shutil.copytree(runs["bhat2017"], tmp_path / "out")
+    data = write_data(tmp_path / "data")
+    with (data / "icon.train.txt").open("a", encoding="utf-8") as file:
+        file.write("zzz\ten\n\n" * 5)
+    before = ModelFolder.open(out / "parts/language-id").checksum
+    report = reproduce("bhat2017", data, out, quick=True, numbers=[2])
+    assert ModelFolder.open(out / "parts/language-id").checksum != before
+    assert NOT_MEASURED in report.read_text("utf-8")
+
+
+def test_parts_from_release_0_1_0_are_used_or_else_kept_aside(data, tmp_path, caplog):
+    for name in ("same", "stale"):
+        (path := tmp_path / "parts" / name).mkdir(parents=True)
+        (path / "weights").write_text("hours of work")
+        ModelFolder.write(path, [], name=name, built_from="0d4cbb29")  # what 0.1.0 wrote for no inputs
+    shop = workshop.Workshop(data, tmp_path)
+    same = shop.part("same", pytest.fail)
+    assert same.read("weights") == b"hours of work"
+    assert shop.part("stale", lambda folder: None, after=[same]).manifest["files"] == {}
+    assert (tmp_path / "parts/stale.old/weights").read_text() == "hours of work"
+    assert "stale.old" in caplog.text
+
+
 def test_the_test_split_is_found_beside_dev(runs, tmp_path, capsys):
     data = write_data(tmp_path)
     command = ["reproduce", "bhat2018", "--data", str(data), "--out", str(runs["bhat2018"])]
@@ -112,11 +136,14 @@ def test_the_two_languages_are_parameters(tmp_path):
     listing = write_data(tmp_path) / "sources.toml"
     renamed = re.sub(r'(role = "\S*)\bhi\b', r"\1es", listing.read_text()).replace('"hdtb"', '"spanish"')
     listing.write_text(renamed)
-    shop = workshop.Workshop(tmp_path, tmp_path / "out", quick=True, treebanks={"es": "spanish", "en": "ewt"})
+    shop = workshop.Workshop(tmp_path, tmp_path / "out", treebanks={"es": "spanish", "en": "ewt"})
     model = shop.system("both", [Systems(shop).tagging("monolingual"), Systems(shop).parsing("multilingual")])
-    doc = doc_of([Token("friend", lang="en", norm="friend"), Token("घर", lang="es", norm="घर")])
-    [parsed] = khichdi.load(model.path).annotate([doc], keep=["lang", "norm"])
-    assert [token.head for token in parsed.tokens] in ([0, 1], [2, 0])
+    gold = [[word._replace(lang="es") for word in tree] for tree in shop.trees("spanish", "dev")]
+    gold += shop.trees("ewt", "dev")
+    parsed = khichdi.load(model.path).annotate(map(doc_of, gold), keep=["lang", "norm"])
+    assert [[(t.upos, t.head, t.deprel) for t in doc.tokens] for doc in parsed] == [
+        [(word.upos, word.head, word.deprel) for word in tree] for tree in gold
+    ]
 
 
 @pytest.mark.parametrize("paper", PAPERS)

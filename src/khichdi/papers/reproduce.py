@@ -48,8 +48,11 @@ def reproduce(
 
     path = out / f"results.{split}.json"
     results: dict[str, Any] = {"paper": paper, "split": split, "quick": quick, "counts": {}, "gains": {}}
+    results["data"] = workshop.data_fingerprint
     if path.exists():
-        results = json.loads(path.read_text("utf-8"))
+        earlier = results | json.loads(path.read_text("utf-8"))
+        if earlier["data"] == results["data"]:  # one report never mixes figures from different data
+            results = earlier
     judge = _Judge(workshop, cache(systems.system), split)
     for table in tables:
         if table.number in numbers or not numbers:

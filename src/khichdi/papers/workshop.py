@@ -6,12 +6,10 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from khichdi.doc import Token
 from khichdi.errors import InputError
@@ -19,6 +17,7 @@ from khichdi.normalize.candidates import key_of
 from khichdi.papers.embeddings import Lexicon, skip_gram, write_vectors
 from khichdi.papers.network import frequent
 from khichdi.storage.folder import MANIFEST, ModelFolder
+from khichdi.training.builder import CHECKPOINTS, Builder, fingerprint
 from khichdi.training.data.sources import MIN_LINES, Source, Sources
 from khichdi.training.data.treebanks import Tree, read_treebank
 from khichdi.training.data.vocabulary import ROMAN_WORD
@@ -28,6 +27,8 @@ log = logging.getLogger(__name__)
 
 TREEBANKS = {"hi": "hdtb", "en": "ewt"}
 LANGUAGE_TAGS = ["hi", "en", "ne", "acro", "univ"]
+# What the papers read, besides each language's own treebank and text.
+_ROLES = ("hiencs", "icon", "lexicon-", "text-hinglish", "word-pairs")
 QUICK_LINES = 2000
 QUICK_SENTENCES = 100
 
@@ -57,7 +58,15 @@ class Workshop:
         self.sources = Sources(_Sliver(**asdict(source)) for source in sources.all) if quick else sources
         self.out, self.quick, self.treebanks = out, quick, treebanks
         self.trees = cache(self._read_trees)
-        self._checked: dict[str, ModelFolder] = {}
+        self._builder = Builder(out / "parts")
+        self._parts: dict[str, ModelFolder] = {}
+
+    @cached_property
+    def data_fingerprint(self) -> str:
+        """Of what the papers train on, so that a new test split or a moved folder changes nothing."""
+        roles = (*_ROLES, *self.treebanks.values(), *(f"text-{lang}" for lang in self.treebanks))
+        used = [s for s in self.sources.all if s.split == "train" and s.role.startswith(roles)]
+        return fingerprint([self.quick, [(source.role, source.register, source.path) for source in used]])
 
     def _read_trees(self, role: str, split: str = "train") -> list[Tree]:
         # Only the treebanks that ship with conversion rules are converted.
@@ -101,22 +110,22 @@ class Workshop:
         `build` adds files to a folder that already holds those of `inputs`, and returns the part's stages.
         `after` are the other parts that it draws on.
         """
-        if name not in self._checked:
-            path = self.out / "parts" / name
-            origin = fingerprint(*inputs, *after)
-            if not (path / MANIFEST).exists() or ModelFolder.open(path).manifest.get("built_from") != origin:
-                log.info("building %s", name)
-                torch.manual_seed(0)
-                _gather(inputs, path)
-                stages = build(ModelFolder.write(path, [], building_from=origin))
-                ModelFolder.write(path, stages or [], name=name, built_from=origin)
-                shutil.rmtree(self.out / "checkpoints" / name, ignore_errors=True)
-            self._checked[name] = ModelFolder.open(path)
-        return self._checked[name]
+
+        def build_part(path: Path) -> None:
+            if _adopted(path, [*inputs, *after]):
+                return
+            _gather(inputs, path)
+            stages = build(ModelFolder.write(path, []))
+            shutil.rmtree(path / CHECKPOINTS, ignore_errors=True)
+            ModelFolder.write(path, stages or [], name=name)
+
+        if name not in self._parts:
+            origin = [self.data_fingerprint, [part.checksum for part in (*inputs, *after)]]
+            self._parts[name] = ModelFolder.open(self._builder.step(name, build_part, origin).path)
+        return self._parts[name]
 
     def checkpoint(self, building: ModelFolder) -> Path:
-        name = building.path.name
-        return self.out / "checkpoints" / name / f"{name}-{building.manifest['building_from']}.pt"
+        return building.path / CHECKPOINTS / f"{building.path.name}.pt"
 
     def system(self, name: str, parts: Sequence[ModelFolder], **options: Any) -> ModelFolder:
         """The parts as one model for `khichdi parse`. `options` replace those of any stage that has them."""
@@ -126,6 +135,8 @@ class Workshop:
             for part in parts
             for stage in part.manifest["stages"]
         ]
+        shutil.rmtree(path, ignore_errors=True)
+        path.mkdir(parents=True)
         _gather(parts, path)
         return ModelFolder.write(path, stages, name=name, licence="CC BY-NC-SA 4.0")
 
@@ -143,16 +154,27 @@ class Workshop:
         return self.part("trigrams", lambda folder: language_models.build(self.sources, folder.path))
 
 
-def fingerprint(*folders: ModelFolder) -> str:
-    contents = [(folder.manifest["stages"], folder.manifest["files"]) for folder in folders]
-    return f"{zlib.crc32(json.dumps(contents).encode()):08x}"
+def _adopted(path: Path, parts: Sequence[ModelFolder]) -> bool:
+    """Whether `path` holds this part from release 0.1.0, which recorded its origin in the manifest.
+
+    One that it trained from other parts is moved aside, since it may have taken hours.
+    """
+    manifest = json.loads((path / MANIFEST).read_bytes()) if (path / MANIFEST).exists() else {}
+    if "built_from" not in manifest:
+        return False
+    contents = [(part.manifest["stages"], part.manifest["files"]) for part in parts]
+    if manifest["built_from"] == f"{zlib.crc32(json.dumps(contents).encode()):08x}":
+        return True
+    aside = path.rename(path.with_name(f"{path.name}.old"))
+    log.warning("%s was built from other inputs, and is kept as %s", path, aside)
+    path.mkdir()
+    return False
 
 
 def _gather(parts: Sequence[ModelFolder], path: Path) -> None:
-    """Make `path` hold just the parts' files. They are linked, since most systems share large ones."""
-    shutil.rmtree(path, ignore_errors=True)
-    path.mkdir(parents=True)
+    """Put the parts' files in `path`. They are linked, since most systems share large ones."""
     for name, file in {name: part.path / name for part in parts for name in part.manifest["files"]}.items():
+        (path / name).unlink(missing_ok=True)
         try:
             (path / name).hardlink_to(file)
         except OSError:

@@ -25,7 +25,7 @@ CHECKPOINTS = "checkpoints"
 
 
 class Step(NamedTuple):
-    """A finished step. Its fingerprint is that of what it wrote, so later steps rerun only if that differs."""
+    """A finished step. Its fingerprint is that of what it wrote: later steps rerun if that differs."""
 
     path: Path
     fingerprint: str
@@ -58,7 +58,7 @@ class Builder:
         torch.manual_seed(0)  # a step's result must not depend on which steps were skipped
         build(folder)
         files = _files_in(folder)
-        step = Step(folder, fingerprint(files))
+        step = Step(folder, fingerprint(files or origin))
         _write_record(record_file, inputs=origin, result=step.fingerprint, files=list(files))
         return step
 
