@@ -2,11 +2,13 @@ import pickle
 import random
 from itertools import count, islice
 
+import pandas
+import polars
 import pytest
 from fakes import FakeStage, is_tree
 
 import khichdi
-from khichdi import Doc, InputError, ModelError, Pipeline, Sentence, Token
+from khichdi import Confidence, Doc, InputError, ModelError, Pipeline, Sentence, Token
 
 
 def sentence_doc(**columns):
@@ -16,15 +18,34 @@ def sentence_doc(**columns):
     return Doc(doc.text, [Sentence(tokens)])
 
 
+def values(token, names="lang norm upos head deprel"):
+    return tuple(getattr(token, name) for name in names.split())
+
+
 def test_a_doc_has_offsets_and_keeps_its_spacing(fake):
     doc = fake("  yaar,krdo!\tit ws ")
     assert doc.normalized == "  यार,कर दो!\tit was "
     assert [len(sentence.tokens) for sentence in doc.sentences] == [4, 2]
-    assert doc.tokens[2] == Token("krdo", 7, 11, "hi", "कर दो", "NOUN", 1, "dep", (0.99,) * 4)
+    assert values(doc.tokens[2], "form start end") == ("krdo", 7, 11)
+    assert values(doc.tokens[2]) == ("hi", "कर दो", "NOUN", 1, "dep")
+    assert doc.tokens[2].confidence.norm == 0.99
 
 
 def test_empty_texts_keep_their_places(fake):
     assert [len(doc.tokens) for doc in fake.pipe(["", "kal", " \n", "a b", ""])] == [0, 1, 0, 2, 0]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        *(pandas.Series(["kal", None, "hai"], dtype=dtype) for dtype in (None, object, "string", "category")),
+        pandas.Series(["kal", pandas.NaT, "hai"], index=["columns", "b", "c"], dtype=object),
+        polars.Series(["kal", None, "hai"]),
+    ],
+)
+def test_a_null_in_a_column_is_an_empty_cell(fake, column):
+    assert [doc.normalized for doc in fake.pipe(column)] == ["कल", "", "है"]
+    assert [len(candidates) for candidates in fake.transliterate_many(column, 1)] == [1, 0, 1]
 
 
 @pytest.mark.parametrize("text", ["", "kal milte hain"])
@@ -45,7 +66,15 @@ def test_misuse_is_named(fake):
     for call, message in [
         (lambda: fake(None), "not NoneType"),
         (lambda: fake.pipe("kal"), "many texts"),
-        (lambda: fake.pipe([], fields=["lemma"]), "lemma"),
+        (lambda: fake.pipe([], fields=["stem"]), "stem"),
+        (lambda: fake.pipe([], script="latin"), "mixed, devanagari, roman"),
+        (lambda: fake.pipe(pandas.DataFrame({"text": ["kal"]})), "one column"),
+        (lambda: fake.pipe(polars.DataFrame({"text": ["kal"]})), "one column"),
+        (lambda: list(fake.pipe([1.5])), "not float"),
+        (lambda: fake.transliterate_many("kal"), "many words"),
+        (lambda: fake.transliterate(None), "not NoneType"),
+        (lambda: Doc.from_words(["kal"]), "list of words"),
+        (lambda: Doc.from_words("kal"), "list of words"),
         (lambda: list(fake.annotate([Doc.from_words([[""]])])), "empty"),
         (lambda: fake.transliterate("kal", 0), "from 1 to"),
         (lambda: fake.transliterate("kal ka"), "several words"),
@@ -59,7 +88,7 @@ def test_only_the_needed_stages_run():
     stages.append(FakeStage(provides=["head", "deprel"], needs=["upos"]))
     [doc] = Pipeline(stages).pipe(["kal"], fields=["norm"])
     assert [stage.calls for stage in stages] == [[(1, {"lang"})], [(1, {"norm"})], []]
-    assert doc.tokens == [Token("kal", 0, 3, "hi", "कल", confidence=(0.99, 0.99, None, None))]
+    assert doc.tokens == [Token("kal", 0, 3, "hi", "कल", confidence=Confidence(lang=0.99, norm=0.99))]
 
 
 def test_stages_see_clean_forms_and_users_see_their_own(fake):
@@ -92,12 +121,12 @@ def test_kept_arcs_survive_in_a_sentence_of_any_length(fake, seed):
 def test_old_values_go_unless_kept(fake):
     old = sentence_doc(lang=["ne", None], upos=["X", "X"], deprel=[None, "root"])
     [doc] = fake.annotate([old], keep=["lang", "deprel"])
-    assert [token[3:8] for token in doc.tokens] == [
+    assert [values(token) for token in doc.tokens] == [
         ("ne", "kal", "NOUN", 2, "dep"),
         ("hi", "कल", "NOUN", 0, "root"),
     ]
     [doc] = fake.annotate([old], fields=["lang"])
-    assert doc.tokens[0][3:8] == ("hi", None, None, None, None)
+    assert values(doc.tokens[0]) == ("hi", None, None, None, None)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from khichdi.errors import InputError
 from khichdi.fields import OUTSIDE
 from khichdi.languages import language_of
 
@@ -84,6 +85,8 @@ class Doc:
         built = []
         start = 0
         for words in sentences:
+            if isinstance(words, str):
+                raise InputError('from_words takes sentences, each a list of words: [["kal", "aana"]]')
             tokens = []
             for word in words:
                 tokens.append(Token(word, start, start + len(word)))

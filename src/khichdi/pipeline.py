@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, islice, pairwise, repeat
+from numbers import Real
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -11,7 +12,7 @@ from khichdi.analysis import BATCH_TOKENS, Columns, analyse
 from khichdi.batching import batched
 from khichdi.doc import Candidate, Confidence, Doc, Sentence, Token
 from khichdi.errors import InputError, ModelError
-from khichdi.fields import FIELDS, Conventions, Field
+from khichdi.fields import FIELDS, Conventions, Field, Script
 from khichdi.languages import TAGS
 from khichdi.lexicon import Lexicon, LexiconSource
 from khichdi.stage import MAX_FORM_CHARACTERS, Batch, Stage, Transliterator
@@ -55,16 +56,20 @@ class Pipeline:
         standard = any(getattr(stage, "conventions", None) == "ud" for stage in self.stages)
         return "ud" if standard else "treebank"
 
-    def __call__(self, text: str) -> Doc:
-        return next(self.pipe([text]))
+    def __call__(self, text: str, *, script: Script = "mixed") -> Doc:
+        return next(self.pipe([check_text(text)], script=script))
 
-    def pipe(self, texts: Iterable[str], *, fields: Iterable[Field] = FIELDS) -> Iterator[Doc]:
-        """Lazily yield one Doc for each text, in order, doing only the work that `fields` needs."""
-        if isinstance(texts, str):
-            raise InputError("pipe takes many texts; call nlp(text) for one")
-        return self._pipe(texts, _field_set(fields))
+    def pipe(
+        self, texts: Iterable[str | None], *, fields: Iterable[Field] = FIELDS, script: Script = "mixed"
+    ) -> Iterator[Doc]:
+        """Lazily yield one Doc for each text, in order, doing only the work that `fields` needs.
 
-    def _pipe(self, posts: Iterable[str], fields: frozenset[Field]) -> Iterator[Doc]:
+        A missing value, as in a pandas or Polars column, is an empty text. `script` is how norms are written.
+        """
+        column = _column(texts, "pipe takes many texts", "nlp(text)")
+        return self._pipe(column, _field_set(fields), self._check_script(script))
+
+    def _pipe(self, posts: Iterable[str], fields: frozenset[Field], script: Script) -> Iterator[Doc]:
         segmented = ((text, segment(check_text(text))) for text in posts)
         for batch in batched(segmented, lambda item: _size(item[0], len(item[1].forms)), BATCH_TOKENS):
             forms: list[str] = []
@@ -85,16 +90,21 @@ class Pipeline:
                 yield Doc(text, list(islice(sentences, following - first)))
 
     def annotate(
-        self, docs: Iterable[Doc], *, fields: Iterable[Field] = FIELDS, keep: Iterable[Field] = ()
+        self,
+        docs: Iterable[Doc],
+        *,
+        fields: Iterable[Field] = FIELDS,
+        keep: Iterable[Field] = (),
+        script: Script = "mixed",
     ) -> Iterator[Doc]:
         """Analyse Docs that already have tokens. Values of the `keep` fields stay and constrain the rest.
 
         The results are new Docs, which carry none of the old values but those kept.
         """
-        return self._annotate(docs, _field_set(fields), _field_set(keep))
+        return self._annotate(docs, _field_set(fields), _field_set(keep), self._check_script(script))
 
     def _annotate(
-        self, docs: Iterable[Doc], fields: frozenset[Field], keep: frozenset[Field]
+        self, docs: Iterable[Doc], fields: frozenset[Field], keep: frozenset[Field], script: Script
     ) -> Iterator[Doc]:
         checked = (check_doc(doc, keep) for doc in docs)
         for batch in batched(checked, lambda doc: _size(doc.text, len(doc.tokens)), BATCH_TOKENS):
@@ -122,12 +132,23 @@ class Pipeline:
                     langs[i], norms[i] = langs[i] or lang, norms[i] or norm
         return analyse(self.stages, forms, bounds, given, fields, texts)
 
+    def _check_script(self, script: Script) -> Script:
+        if script not in get_args(Script):
+            raise InputError(f"unknown script {script!r}; use one of {', '.join(get_args(Script))}")
+        if script != "mixed":
+            raise ModelError("this model has no tables for writing in one script")
+        return script
+
     def transliterate(self, word: str, n: int = 5) -> list[Candidate]:
         """Up to `n` Devanagari spellings of a Roman Hindi word, the likeliest first."""
-        return next(self.transliterate_many([word], n))
+        return next(self.transliterate_many([check_text(word)], n))
 
-    def transliterate_many(self, words: Iterable[str], n: int = 5) -> Iterator[list[Candidate]]:
-        """Lazily yield each word's candidates, in order. An empty word has none."""
+    def transliterate_many(self, words: Iterable[str | None], n: int = 5) -> Iterator[list[Candidate]]:
+        """Lazily yield each word's candidates, in order. An empty or missing word has none."""
+        column = _column(words, "transliterate_many takes many words", "transliterate(word)")
+        return self._transliterate(column, n)
+
+    def _transliterate(self, words: Iterable[str], n: int) -> Iterator[list[Candidate]]:
         stage = next((stage for stage in self.stages if isinstance(stage, Transliterator)), None)
         if stage is None:
             raise ModelError("this model cannot transliterate; use the fast model")
@@ -140,6 +161,21 @@ class Pipeline:
 
 
 _LEXICON_FIELDS: tuple[Field, ...] = ("lang", "norm")
+
+
+def _column(values: Iterable[Any], many: str, call_for_one: str) -> Iterator[Any]:
+    """The values, with "" for each missing one. A string would give its letters, a table its header."""
+    if isinstance(values, str | bytes):
+        raise InputError(f"{many}; call {call_for_one} for one")
+    if hasattr(type(values), "columns"):
+        raise InputError(f'{many}, not a whole table; give one column, such as table["text"]')
+    return (value if isinstance(value, str) or not _is_missing(value) else "" for value in values)
+
+
+def _is_missing(value: object) -> bool:
+    if isinstance(value, Real):
+        return value != value  # NaN
+    return value is None or type(value).__name__ in ("NAType", "NaTType")  # pandas' own nulls
 
 
 def check_word(word: str) -> str:

@@ -1,0 +1,1 @@
+"""Writing an analysed text in one script: natural Roman, or all Devanagari."""
