@@ -3,25 +3,16 @@
 import re
 
 from khichdi.doc import Token
+from khichdi.grammar.auxiliaries import auxiliary_lemma
 from khichdi.grammar.features import permitted
+from khichdi.grammar.paradigms import DEFECTIVE, INFINITIVE, WALA, spelling_key
 from khichdi.languages import ENGLISH, HINDI
 from khichdi.text.scripts import canonical, has_devanagari, is_universal
 
 _VERBS = ("VERB", "AUX")
-_INFINITIVE = "ना"
-# UD's validator knows these as they stand, and not by an infinitive.
-_DEFECTIVE_VERBS = {
-    form: lemma
-    for lemma, forms in {
-        "है": "है हैं हूँ हूं",
-        "था": "था थी थे थीं",
-        "चाहिए": "चाहिए चाहिएं चाहिएँ",
-        "वाला": "वाला वाली वाले",
-    }.items()
-    for form in forms.split()
+_WITHOUT_INFINITIVE = {
+    spelling_key(form): lemma for lemma, forms in {**DEFECTIVE, WALA[0]: WALA}.items() for form in forms
 }
-# As auxiliaries these can be copulas, and होना is not among the validator's copulas.
-COPULAS_OF_HONA = frozenset("हो हों होगा होगी होगे होंगे होंगी होऊँ होऊं".split())
 # HDTB lemmatises these in two ways, or in a way that no dictionary does.
 _SETTLED = {"सभी": "सब", "यही": "यह", "वही": "वह", "वहीं": "वहीं", "यहीं": "यहीं", "वो": "वह", "ये": "यह"}
 _PRONOUN_TYPES = {"कोई": "Ind", "कुछ": "Ind", "जो": "Rel", "सब": "Tot", "कौन": "Int", "क्या": "Int"}
@@ -72,20 +63,19 @@ def _hindi_lemma(token: Token, *, stems: bool) -> str | None:
 
 def _verb_lemma(token: Token, lemma: str, *, stems: bool) -> str:
     form = _respelled(token.form)
-    if form in _DEFECTIVE_VERBS:
-        return _DEFECTIVE_VERBS[form]
-    if token.upos == "AUX" and form in COPULAS_OF_HONA:
-        return "है"
-    if form in COPULAS_OF_HONA:
+    listed = auxiliary_lemma(form, HINDI.tag)
+    if token.upos == "AUX" and listed:
+        return listed
+    if spelling_key(form) in _WITHOUT_INFINITIVE:
+        return _WITHOUT_INFINITIVE[spelling_key(form)]
+    if listed == "है":
         return "होना"
-    if token.upos == "AUX" and lemma == "जान":
-        return "जाना"
     lemma = _FLAP.sub("\\1़", lemma)
     # बना is the stem of बनाया, but जाना is no stem of जाने.
-    is_infinitive = lemma.endswith(_INFINITIVE) and (
+    is_infinitive = lemma.endswith(INFINITIVE) and (
         not _FLAP.sub("\\1़", form).startswith(lemma) or (form == lemma and "Inf" in (token.feats or ""))
     )
-    return lemma + _INFINITIVE if stems and not is_infinitive and lemma not in _DEFECTIVE_VERBS else lemma
+    return lemma + INFINITIVE if stems and not is_infinitive and lemma not in DEFECTIVE else lemma
 
 
 def _respelled(word: str) -> str:
