@@ -11,22 +11,19 @@ import typer
 from khichdi.cli import options
 from khichdi.doc import Doc
 from khichdi.errors import InputError
-from khichdi.fields import Field
+from khichdi.fields import OUTPUTS, Conventions, Field
 from khichdi.formats.conllu import read_conllu
 from khichdi.formats.files import extension, open_output
-from khichdi.pipeline import Pipeline, load
+from khichdi.metrics.alignment import group_posts
+from khichdi.pipeline import Pipeline, check_doc, load
 from khichdi.storage.folder import SHIPPED
+
+_NAMES = ", ".join(output.name for output in OUTPUTS)
 
 
 class Format(StrEnum):
     table = "table"
     json = "json"
-
-
-class Given(StrEnum):
-    lang = "lang"
-    norm = "norm"
-    upos = "upos"
 
 
 def evaluate(
@@ -46,8 +43,19 @@ def evaluate(
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Start from the raw text, not the gold tokens.")] = False,
     given: Annotated[
-        list[Given] | None, typer.Option(help="Give the model this gold column. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="FIELD", help=f"Give the model this gold column: {_NAMES}. May be repeated."),
     ] = None,
+    conventions: Annotated[
+        Conventions | None,
+        typer.Option(
+            help="Bring both sides to standard UD, or compare them as they are, as published figures do. "
+            "[default: ud if either side follows it]"
+        ),
+    ] = None,
+    differences: Annotated[
+        bool, typer.Option("--differences", help="List each word that differs from the gold, and how.")
+    ] = False,
     to: Annotated[
         Format | None, typer.Option(help="Output format. [default: from the file name, else table]")
     ] = None,
@@ -72,41 +80,65 @@ def evaluate(
     docs = list(read_conllu(gold))
     if not docs:
         raise InputError(f"{gold}: there are no sentences")
-
-    def score_file(path: str) -> Scores:
-        predicted = list(read_conllu(path))
-        try:
-            return score(docs, predicted)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-
-    def score_model(nlp: Pipeline) -> Scores:
-        keep: list[Field] = [field.value for field in given or ()]
-        return score(docs, nlp.pipe(raw_texts(docs)) if raw else nlp.annotate(docs, keep=keep))
+    keep = _given_fields(given or [], docs, gold)
 
     with open_output(output, [gold, system, baseline, lexicon]) as out:
-        if system:
-            scores = score_file(system)
-        else:
-            scores = score_model(load(model or "fast", lexicon=lexicon, decoding=decoding, encoder=encoder))
-        other = None
-        if baseline:
-            other = score_model(load(baseline)) if baseline_is_model else score_file(baseline)
-        result = report(scores, other, agreement=system is not None)
+        models = {}
+        if not system:
+            models["system"] = load(
+                model or "fast", lexicon=lexicon, decoding=decoding, encoder=encoder, conventions=conventions
+            )
+        if baseline and baseline_is_model:
+            models["baseline"] = load(baseline, conventions=conventions)
+        if any(nlp.conventions == "ud" for nlp in models.values()):
+            conventions = "ud"
+
+        def scored(role: str, path: str | None, conventions: Conventions | None) -> Scores:
+            predicted = list(
+                _predict(models[role], docs, raw, keep) if role in models else read_conllu(str(path))
+            )
+            try:
+                return score(docs, predicted, conventions=conventions)
+            except InputError as error:
+                raise InputError(f"{path or model or 'fast'}: {error}") from None
+
+        scores = scored("system", system, conventions)
+        other = scored("baseline", baseline, conventions) if baseline else None
+        if other is not None and other.conventions != scores.conventions:
+            scores, other = scores.in_standard_ud(), other.in_standard_ud()
+        result = report(scores, other, agreement=system is not None, differences=differences)
         as_json = to == Format.json if to else extension(output or "") == "json"
         out.write(json.dumps(result, ensure_ascii=False, indent=1) + "\n" if as_json else tables(result))
 
 
+def _given_fields(names: list[str], docs: list[Doc], path: str) -> list[Field]:
+    if unknown := set(names) - {output.name for output in OUTPUTS}:
+        raise InputError(f"--given takes one of {_NAMES}, not {min(unknown)!r}")
+    keep = [output.name for output in OUTPUTS if output.name in names]
+    for field in keep:
+        if all(getattr(token, field) is None for doc in docs for token in doc.tokens):
+            raise InputError(f"{path}: there is no {field} to give")
+    for number, doc in enumerate(docs if keep else (), 1):
+        try:
+            check_doc(doc, keep)
+        except InputError as error:
+            raise InputError(f"{path}: sentence {number}: {error}") from None
+    return keep
+
+
+def _predict(nlp: Pipeline, docs: list[Doc], raw: bool, keep: list[Field]) -> Iterator[Doc]:
+    return nlp.pipe(raw_texts(docs)) if raw else nlp.annotate(docs, keep=keep)
+
+
 def raw_texts(docs: Iterable[Doc]) -> Iterator[str]:
-    """The paragraphs that `# newdoc` and `# newpar` mark. Without those, each sentence is a text."""
-    paragraph: list[str] = []
-    marked = False
-    for doc in docs:
-        lines = doc.sentences[0].conllu
-        starts = any(line.startswith(("# newdoc", "# newpar")) for line in lines)
-        marked = marked or starts
-        if paragraph and (starts or not marked):
-            yield "".join(paragraph)
-            paragraph = []
-        paragraph += (doc.text, "" if "SpaceAfter=No" in lines[-1] else " ")
-    yield "".join(paragraph)
+    """The text of each post."""
+    for post in group_posts(docs):
+        yield "".join([doc.text + _space_after(doc) for doc in post[:-1]]) + post[-1].text
+
+
+def _space_after(doc: Doc) -> str:
+    """A multiword token that ends the sentence has the mark in place of its last word."""
+    last = str(len(doc.tokens))
+    lines = doc.sentences[0].conllu
+    ends = [line for line in lines if line.partition("\t")[0].rpartition("-")[2] == last and line[0] != "#"]
+    return "" if any("SpaceAfter=No" in line for line in ends) else " "

@@ -1,32 +1,44 @@
 """The report of `khichdi evaluate`, as data and as tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from khichdi.formats.terminal import aligned, printable
-from khichdi.metrics.scores import Scores
+from khichdi.metrics.scores import Disagreement, Scores
 
 _HEADLINE = {
+    "posts": "Whole posts",
+    "hindi-words": "  Hindi words",
+    "words-kept": "  other words kept",
+    "english-repairs": "  English repairs",
+    "entities": "Entities",
     "tokens": "Tokens",
     "sentences": "Sentences",
+    "sentence-starts": "Sentence starts",
     "lang": "Language ID",
     "norm:hi": "Hindi normalisation",
     "norm:en": "English normalisation",
     "norm:en-noisy": "  noisy words only",
     "upos": "UPOS",
+    "lemma": "Lemmas",
+    "feats": "Features",
     "uas": "UAS",
     "las": "LAS",
     "las-ud": "  without subtypes (UD)",
 }
 _SECTIONS = {
     "lang": "Language tag",
+    "entity": "Entity type",
     "switch": "At switch points",
     "mixed-arc": "Arcs across languages",
     "deprel": "LAS by relation",
 }
 
 
-def report(scores: Scores, baseline: Scores | None = None, *, agreement: bool = False) -> dict[str, Any]:
-    result: dict[str, Any] = {"scores": {}}
+def report(
+    scores: Scores, baseline: Scores | None = None, *, agreement: bool = False, differences: bool = False
+) -> dict[str, Any]:
+    result: dict[str, Any] = {"conventions": scores.conventions, "scores": {}}
     for name, value in scores.items():
         correct, gold, predicted = scores.counts[name].sum(0).tolist()
         result["scores"][name] = {
@@ -41,7 +53,7 @@ def report(scores: Scores, baseline: Scores | None = None, *, agreement: bool = 
     if agreement:
         result["kappa"] = {field: round(kappa, 4) for field, kappa in scores.kappa().items()}
     if baseline is not None:
-        differences = {
+        gains = {
             name: scores.compare(baseline, name) for name in _HEADLINE if name in scores and name in baseline
         }
         result["comparison"] = {
@@ -51,8 +63,10 @@ def report(scores: Scores, baseline: Scores | None = None, *, agreement: bool = 
                 "interval": [round(low, 2), round(high, 2)],
                 "p": round(p, 4),
             }
-            for name, (gain, low, high, p) in differences.items()
+            for name, (gain, low, high, p) in gains.items()
         }
+    if differences:
+        result["differences"] = [row._asdict() for row in scores.disagreements()]
     return result
 
 
@@ -62,8 +76,12 @@ def tables(result: dict[str, Any]) -> str:
     if "las-ud" in scores and scores["las-ud"]["score"] == scores["las"]["score"]:
         del titles["las-ud"]
     parts = [_score_table("", titles, scores)]
+    if result["conventions"] == "ud" and scores.keys() & {"upos", "uas", "norm:hi"}:
+        parts.append(
+            "Both sides were brought to standard UD. --conventions treebank compares them as they are.\n"
+        )
     if comparison := result.get("comparison"):
-        rows = [("Against the baseline", "baseline", "gain", "95% interval", "p")]
+        rows: list[Sequence[str]] = [("Against the baseline", "baseline", "gain", "95% interval", "p")]
         rows += [
             (titles[name], f"{row['baseline']:.2f}", f"{row['gain']:+.2f}", _interval(row), f"{row['p']:.4f}")
             for name, row in comparison.items()
@@ -78,6 +96,9 @@ def tables(result: dict[str, Any]) -> str:
     for kind, title in _SECTIONS.items():
         if names := {name: name.partition(":")[2] for name in scores if name.startswith(kind + ":")}:
             parts.append(_score_table(title, names, scores))
+    if "differences" in result:
+        rows = [[printable(str(cell)) for cell in row.values()] for row in result["differences"]]
+        parts.append(aligned([Disagreement._fields, *rows], right=[1]) if rows else "Nothing differs.\n")
     return "\n".join(parts)
 
 

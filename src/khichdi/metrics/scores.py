@@ -7,10 +7,13 @@ Every score is an F1 in percent, as in UD's scorer; where the tokens are the gol
 
 | name | measures |
 |---|---|
-| tokens, sentences | segmentation |
+| posts | the share of posts in which every word is right, in any spelling that readers accept |
+| hindi-words, words-kept, english-repairs | likewise for Hindi words, and others that need no repair or do |
+| entities, entity:TYPE | exact spans with their types |
+| tokens, sentences, sentence-starts | segmentation; the last counts the starts after a post's first |
 | lang, lang:TAG | language tags, overall and for each tag |
 | norm:LANG, norm:en-noisy | exact match after NFC, over gold tokens of that language, or those that change |
-| upos, uas, las | las counts relation subtypes |
+| upos, lemma, feats, uas, las | feats must all be right; las counts relation subtypes |
 | las-ud, deprel:RELATION | UD's official LAS, which ignores subtypes; LAS for each relation |
 | switch:lang, switch:upos, switch:uas, switch:las | over the first word after each change of language |
 | mixed-arc:uas, mixed-arc:las | over words whose gold head is in the other language |
@@ -18,29 +21,56 @@ Every score is an F1 in percent, as in UD's scorer; where the tokens are the gol
 A score is left out if either side has no values for it.
 """
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.doc import Confidence, Doc
+from khichdi.doc import Doc
+from khichdi.errors import InputError
+from khichdi.fields import OUTPUTS, WITH_CONFIDENCE, Conventions
 from khichdi.languages import PAIR
 from khichdi.metrics.alignment import ROOT, Analysis, align
+from khichdi.metrics.conventions import common_conventions, in_standard_ud
 from khichdi.metrics.mixing import switch_points
+from khichdi.metrics.posts import WORD_MEASURES, entity_spans, inner_starts, judge_words
 from khichdi.metrics.significance import Counts, Difference, f1, intervals, paired_test
 from khichdi.text.scripts import nfc
 
 _CALIBRATION_BINS = 10
 
+# The outputs whose score is the plain share that is right. The others have measures of their own.
+_PLAIN = [o.name for o in OUTPUTS if o.kind in ("tag", "string") and o.name not in ("lang", "norm")]
+_LABELS = [o.name for o in OUTPUTS if o.kind in ("tag", "relation", "span")]
+
 Mask = NDArray[np.bool_]
+
+
+class Disagreement(NamedTuple):
+    """A value of a gold word that the system has otherwise. `word` counts from 1 within its sentence.
+
+    `field` is an output, or "token" or "sentence" where the system cuts the text differently.
+    """
+
+    sent_id: str
+    word: int
+    form: str
+    field: str
+    gold: str
+    system: str
 
 
 class Scores(Mapping[str, float]):
     """Scores by name. `counts[name]` has a row for each gold sentence: correct, gold and predicted items."""
 
-    def __init__(self, gold: Analysis, system: Analysis) -> None:
+    def __init__(self, gold: Analysis, system: Analysis, conventions: Conventions | None = None) -> None:
+        self.conventions = conventions or common_conventions(gold, system)
+        if self.conventions == "ud":
+            gold, system = in_standard_ud(gold), in_standard_ud(system)
         self.counts: dict[str, Counts] = {}
         self._gold, self._system = gold, system
         pairs = np.array(align(gold, system), dtype=np.intp).reshape(-1, 2)
@@ -48,9 +78,9 @@ class Scores(Mapping[str, float]):
         self._partner = np.full(len(gold.tokens), -1)
         self._partner[pairs[:, 0]] = pairs[:, 1]
         self._aligned: Mask = self._partner >= 0
-        starts = [gold.offsets[start] for start, _ in gold.sentences]
-        self._gold_unit = np.searchsorted(starts, gold.offsets[:-1], "right") - 1
-        self._system_unit = np.searchsorted(starts, system.offsets[:-1], "right") - 1
+        self._sentence_starts = [start for start, _ in gold.sentence_spans]
+        self._gold_unit = self._units(start for start, _ in gold.spans)
+        self._system_unit = self._units(start for start, _ in system.spans)
         self._right: dict[str, Mask] = {}
         self._labelled: dict[str, Mask] = {}
         self._intervals: dict[str, tuple[float, float]] = {}
@@ -58,6 +88,8 @@ class Scores(Mapping[str, float]):
             self._count_segments()
             self._count_labels()
             self._count_switches()
+            self._count_words()
+            self._count_spans()
 
     def __getitem__(self, name: str) -> float:
         return float(f1(self.counts[name].sum(0)))
@@ -81,29 +113,64 @@ class Scores(Mapping[str, float]):
             self._intervals = dict(zip(self.counts, intervals(list(self.counts.values())), strict=True))
         return self._intervals[name]
 
+    def in_standard_ud(self) -> "Scores":
+        return self if self.conventions == "ud" else Scores(self._gold, self._system, "ud")
+
     def compare(self, other: "Scores", name: str) -> Difference:
         """This system's gain over another that was scored on the same gold."""
         return paired_test(self.counts[name], other.counts[name])
 
     def calibration_error(self) -> dict[str, float]:
-        """Each confidence's expected calibration error, over ten bins of equal width."""
+        """Each confidence's expected calibration error, over ten bins of equal width.
+
+        "norm" takes only the exact spelling as right, and "accepted-norm" any that `posts` does.
+        """
         errors = {}
-        for index, field in enumerate(Confidence._fields):
-            if field not in self._right:
+        for name, field in [*((field, field) for field in WITH_CONFIDENCE), ("accepted-norm", "norm")]:
+            if name not in self._right:
                 continue
-            stated = np.array([token.confidence[index] for token in self._system.tokens], dtype=float)
+            stated = np.array(
+                [getattr(token.confidence, field) for token in self._system.tokens], dtype=float
+            )
             stated = stated[self._partner]
             chosen = self._aligned & self._labelled[field] & ~np.isnan(stated)
             if chosen.any():
                 bins = np.minimum(stated[chosen] * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-                gaps = np.bincount(bins, stated[chosen] - self._right[field][chosen])
-                errors[field] = float(np.abs(gaps).sum() / chosen.sum())
+                gaps = np.bincount(bins, stated[chosen] - self._right[name][chosen])
+                errors[name] = float(np.abs(gaps).sum() / chosen.sum())
         return errors
+
+    def disagreements(self) -> Iterator[Disagreement]:
+        """Each gold value that is scored as wrong, in order. A norm that `posts` accepts is not listed."""
+        gold = self._gold
+        scored = [output.name for output in OUTPUTS if output.name in self._right]
+        right = self._right | {"norm": self._right["accepted-norm"]} if "norm" in scored else self._right
+        starts = {start for start, _ in self._system.sentence_spans}
+        for sent_id, (first, end) in zip(gold.sentence_ids, gold.sentences, strict=True):
+            for index, token in enumerate(gold.tokens[first:end], first):
+                place = (sent_id, index - first + 1, token.form)
+                if gold.parts[index] <= 1 and (gold.spans[index][0] in starts) != (index == first):
+                    values = ("starts", "goes on") if index == first else ("goes on", "starts")
+                    yield Disagreement(*place, "sentence", *values)
+                if not self._aligned[index]:
+                    yield Disagreement(*place, "token", token.form, self._overlapping(index))
+                    continue
+                for field in scored:
+                    if self._labelled[field][index] and not right[field][index]:
+                        theirs = _shown(self._system, self._partner[index], field)
+                        yield Disagreement(*place, field, _shown(gold, index, field), theirs)
+
+    def _overlapping(self, index: int) -> str:
+        """The system's tokens where the gold has this one."""
+        start, end = self._gold.spans[index]
+        first = bisect_right(self._system.spans, start, key=lambda span: span[1])
+        last = bisect_right(self._system.spans, end - 1, key=lambda span: span[0])
+        return " ".join(token.form for token in self._system.tokens[first:last])
 
     def kappa(self) -> dict[str, float]:
         """Cohen's kappa for each kind of label, over the tokens that both sides have and label."""
         kappas = {}
-        for field in ("lang", "upos", "deprel"):
+        for field in _LABELS:
             ours, theirs = _column(self._gold, field), _column(self._system, field)[self._partner]
             both = self._aligned & (ours != "") & (theirs != "")
             if total := int(both.sum()):
@@ -113,13 +180,24 @@ class Scores(Mapping[str, float]):
                 kappas[field] = (observed - chance) / (1 - chance) if chance < 1 else 1.0
         return kappas
 
+    def _units(self, offsets: Iterable[int]) -> NDArray[np.intp]:
+        """The gold sentence that each offset is in."""
+        return np.searchsorted(self._sentence_starts, list(offsets), "right") - 1
+
+    def _tally(self, name: str, *units: NDArray[np.intp]) -> None:
+        """`units` are the gold sentences of the correct, the gold and the predicted items."""
+        if any(map(len, units)):
+            size = len(self._gold.sentences)
+            self.counts[name] = np.stack([np.bincount(unit, minlength=size) for unit in units], axis=1)
+
     def _add(self, name: str, right: Mask, gold: Mask, system: Mask | None = None) -> None:
         """Without `system`, the score is the share of the chosen gold tokens that are right."""
         predicted = self._gold_unit[gold] if system is None else self._system_unit[system]
-        units = (self._gold_unit[right & gold], self._gold_unit[gold], predicted)
-        if len(units[1]) or len(predicted):
-            size = len(self._gold.sentences)
-            self.counts[name] = np.stack([np.bincount(unit, minlength=size) for unit in units], axis=1)
+        self._tally(name, self._gold_unit[right & gold], self._gold_unit[gold], predicted)
+
+    def _add_sets(self, name: str, gold: set[tuple[Any, ...]], system: set[tuple[Any, ...]]) -> None:
+        """Each item starts with its offset."""
+        self._tally(name, *(self._units(item[0] for item in side) for side in (gold & system, gold, system)))
 
     def _add_overall(self, name: str, right: Mask, labelled: Mask) -> Mask:
         """Tokens that the gold leaves blank count on neither side. Returns the system tokens that count."""
@@ -131,13 +209,10 @@ class Scores(Mapping[str, float]):
     def _count_segments(self) -> None:
         self._add_overall("tokens", self._aligned, np.ones(len(self._gold.tokens), dtype=bool))
         gold, system = self._gold, self._system
-        found = {(system.offsets[start], system.offsets[end]) for start, end in system.sentences}
-        right, gold_first, system_first = (np.zeros(len(c.tokens), dtype=bool) for c in (gold, gold, system))
-        for start, end in gold.sentences:
-            gold_first[start] = True
-            right[start] = (gold.offsets[start], gold.offsets[end]) in found
-        system_first[[start for start, _ in system.sentences]] = True
-        self._add("sentences", right, gold_first, system_first)
+        self._add_sets("sentences", set(gold.sentence_spans), set(system.sentence_spans))
+        ours, theirs = ({(start,) for start in inner_starts(side, gold)} for side in (gold, system))
+        if ours:
+            self._add_sets("sentence-starts", ours, theirs)
 
     def _match(self, field: str) -> tuple[NDArray[Any], NDArray[Any]] | None:
         """Note which tokens have the right value, and return both columns, if both have values."""
@@ -146,6 +221,9 @@ class Scores(Mapping[str, float]):
             return None
         self._labelled[field] = gold != ""
         self._right[field] = self._aligned & (gold == system[self._partner])
+        if field == "norm" and self.conventions == "ud":  # a merged word may be split or whole
+            ours, theirs = (np.array([n.replace(" ", "") for n in c], dtype=object) for c in (gold, system))
+            self._right[field] = self._aligned & (ours == theirs[self._partner])
         return gold, system
 
     def _count_labels(self) -> None:
@@ -159,22 +237,23 @@ class Scores(Mapping[str, float]):
                 self._add(f"norm:{lang}", right["norm"], labelled["norm"] & (langs == lang))
             noisy = labelled["norm"] & (columns[0] != _column(self._gold, "form"))
             self._add("norm:en-noisy", right["norm"], noisy & (langs == "en"))
-        if self._match("upos"):
-            self._add_overall("upos", right["upos"], labelled["upos"])
-        if all(any(head is not None for head in side.heads) for side in (self._gold, self._system)):
+        for field in _PLAIN:
+            if self._match(field):
+                self._add_overall(field, right[field], labelled[field])
+        if all(any(token.head is not None for token in side.tokens) for side in (self._gold, self._system)):
             self._count_trees()
 
     def _count_trees(self) -> None:
-        partner, theirs = self._partner.tolist(), self._system.heads
+        partner, ours, theirs = self._partner.tolist(), self._gold.heads, self._system.heads
         attached = self._right["head"] = np.array(
             [
                 head is not None
                 and match >= 0
                 and (theirs[match] == ROOT if head == ROOT else theirs[match] == partner[head] >= 0)
-                for head, match in zip(self._gold.heads, partner, strict=True)
+                for head, match in zip(ours, partner, strict=True)
             ]
         )
-        labelled = self._labelled["head"] = np.array([head is not None for head in self._gold.heads])
+        labelled = self._labelled["head"] = np.array([head is not None for head in ours])
         self._add_overall("uas", attached, labelled)
         if columns := self._match("deprel"):
             self._right["arc"] = attached & self._right["deprel"]
@@ -213,11 +292,56 @@ class Scores(Mapping[str, float]):
             if field in self._right:
                 self._add(name, self._right[field], chosen & self._labelled[field])
 
+    def _count_words(self) -> None:
+        if "norm" not in self._right:
+            return
+        size = len(self._gold.tokens)
+        accepted = self._right["accepted-norm"] = np.zeros(size, dtype=bool)
+        judged = np.zeros(size, dtype=bool)
+        measures = np.full(size, None)
+        for word in judge_words(self._gold, self._system):
+            first = word.gold.start
+            judged[first], accepted[first], measures[first] = True, word.right, word.measure
+        for name in WORD_MEASURES:
+            self._add(name, accepted, measures == name)
+        # A post is counted at its first token.
+        firsts, whole = np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)
+        wrong = judged & ~accepted
+        for start, end in pairwise([*self._gold.posts, size]):
+            firsts[start], whole[start] = True, not wrong[start:end].any()
+        self._add("posts", whole, firsts)
+
+    def _count_spans(self) -> None:
+        if self._match("entity"):
+            ours, theirs = entity_spans(self._gold), entity_spans(self._system)
+            self._add_sets("entities", set(ours), set(theirs))
+            for label in sorted({label for *_, label in ours | theirs}):
+                self._add_sets(
+                    f"entity:{label}",
+                    *({span for span in side if span[2] == label} for side in (ours, theirs)),
+                )
+
 
 def _column(corpus: Analysis, field: str) -> NDArray[Any]:
-    return np.array([nfc(getattr(token, field) or "") for token in corpus.tokens], dtype=object)
+    """With "" for a value that is not known, and "_" for one that is empty."""
+    values = (getattr(token, field) for token in corpus.tokens)
+    return np.array(["" if value is None else nfc(value) or "_" for value in values], dtype=object)
 
 
-def score(gold: Iterable[Doc], predicted: Iterable[Doc]) -> Scores:
-    """Score an analysis of the gold's text. Its tokens, sentences and Docs may be cut differently."""
-    return Scores(Analysis.of(gold), Analysis.of(predicted))
+def _shown(corpus: Analysis, index: int, field: str) -> str:
+    value = getattr(corpus.tokens[index], field)
+    if field == "head" and value:  # its number alone would mislead where the sentences differ
+        first, _ = corpus.sentences[bisect_right(corpus.sentences, index, key=lambda span: span[1])]
+        return f"{value} {corpus.tokens[first + value - 1].form}"
+    return "_" if value is None else str(value) or "_"
+
+
+def score(gold: Iterable[Doc], predicted: Iterable[Doc], *, conventions: Conventions | None = None) -> Scores:
+    """Score an analysis of the gold's text. Its tokens, sentences and Docs may be cut differently.
+
+    With "treebank" the two are compared as they are, and with "ud" both are first brought to standard UD.
+    By default that is done only if one of them plainly follows standard UD and the other does not.
+    """
+    if conventions not in (None, *get_args(Conventions)):
+        raise InputError(f"unknown conventions {conventions!r}; use {' or '.join(get_args(Conventions))}")
+    return Scores(Analysis.of(gold), Analysis.of(predicted), conventions)
