@@ -1,5 +1,7 @@
+import json
 import sys
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -35,6 +37,11 @@ PIECES += [
     "\ufe0f",
     "한",
     "\u2000",
+    "𝐞",
+    "ａ",
+    "जी",
+    "no",
+    "haha",
 ]
 texts = st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
@@ -67,7 +74,35 @@ texts = st.text() | st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
         ("officeमें 10वीं धीरे-धीरे है।अब १२३", "office में 10वीं धीरे-धीरे है । अब १२३"),
         ("cv_2.pdf bhejo.Pic.JPG bhi", "cv_2.pdf bhejo . Pic.JPG bhi"),
         ("tu &amp; main", "tu &amp; main"),
-        ("\ufeffkal\u200bmilte", "\ufeffkal\u200b milte"),
+        (
+            "&#x1F602;ok&hellip; R&amp;D &amp;amp; don&#39;t",
+            "&#x1F602; ok &hellip; R&amp;D &amp;amp; don&#39;t",
+        ),
+        ("&#39;haan&#39;bola tu&main;", "&#39; haan &#39; bola tu & main ;"),
+        ("\ufeffka\u200bl \u200dmil\u2060te,है\u200e", "\ufeffka\u200bl \u200dmil\u2060te , है\u200e"),
+        ("dekho\u200bhttps://example.org :D\u200e", "dekho\u200b https://example.org :D\u200e"),
+        ("𝐃𝐫. 𝐑𝐚𝐨 𝘤𝘢𝘯'𝘵 ａａｎａ!", "𝐃𝐫. 𝐑𝐚𝐨 𝘤𝘢 𝘯'𝘵 ａａｎａ !"),
+        ("tg://join?id=5, git+ssh://a.example/b.", "tg://join?id=5 , git+ssh://a.example/b ."),
+        (
+            "file:///tmp/a mailto:a@example.org link-https://a.example",
+            "file:///tmp/a mailto:a@example.org link - https://a.example",
+        ),
+        (
+            "'ye https://a.example/x'pe https://a.example/Moore's_law",
+            "' ye https://a.example/x ' pe https://a.example/Moore's_law",
+        ),
+        ("asha.k@okaxis pe", "asha.k@okaxis pe"),
+        (
+            "Vue.js, a.tar.gz index.html. v2.0.1 C++ console.log(x)",
+            "Vue.js , a.tar.gz index.html . v2.0.1 C++ console.log ( x )",
+        ),
+        ("gaye.log bole.app hai.bat", "gaye . log bole . app hai . bat"),
+        ("दु:खी प्रात:काल अत: क्रमश: नाम:राम मन: बात:", "दु:खी प्रात:काल अत: क्रमश: नाम : राम मन : बात :"),
+        ("उ.प्र. भा.ज.पा. ई.पू. एम. ए.के. है.न", "उ.प्र. भा.ज.पा. ई.पू. एम. ए.के. है . न"),
+        (
+            "uff>:-( x_x $_$ (^_^) O:) B-) x-D @_dost (-_- ok)",
+            "uff >:-( x_x $_$ (^_^) O:) B-) x-D @_dost ( -_- ok )",
+        ),
     ],
 )
 def test_tokens(text, expected):
@@ -89,12 +124,35 @@ def test_tokens(text, expected):
         ["I said no. ", "Room no. 5 khali hai. ", "2 log the"],
         ["so raha h. ", "Kal aana"],
         ["1. pehla kaam"],
+        ["Kaam:\n", "A. Doodh lao\n", "iv. Fees do\n", "Q2. Kab?\n", "ख. पानी भरो"],
+        ["teen kaam 1. Doodh lao 2. Fees do"],
+        ["Score tha 45. ", "Phir out"],
+        ["के. एल. राहुल और ए. पी. जे. कलाम आए थे. ", "हाँ जी. ", "ठीक"],
+        ["आर. जी. वर्मा और जी. डी. शर्मा"],
+        ["flat no. aur ref. bhejo, Order No. AB12 opp. Metro"],
+        ["mr . verma ko 7 . 30 baje f. scott ki kitab do"],
+        ["Aao 9 a.m. ", "Phir chai, nashta etc. ", "We leave at 5 p.m. Monday for the U.S. Embassy"],
+        ["Hahaha! kya baat hai. lol 😂"],
+        ["haha\n", "kya baat hai. ", "haha sahi bola"],
+        ["tum.ek baar dekho"],
+        ["kal ghar aa jana.", "Phir kabhi.baat karenge . ", "Theek hai"],
+        ["mil gaya! ", "*khushi ke aansoo*"],
+        ["aa gaye?\u200b ", "haan"],
         ["pehli line\n", "doosri,\nteesri\n\n#tag"],
         ["Hello,\r\n\r\n", "😂 kaise ho"],
     ],
 )
 def test_sentences(sentences):
     assert split("".join(sentences)) == [segment(sentence).forms for sentence in sentences]
+
+
+FAULTS = [json.loads(line) for line in Path(__file__).with_name("segments.jsonl").read_bytes().splitlines()]
+
+
+@pytest.mark.parametrize("case", FAULTS, ids=lambda case: case["kind"])
+def test_past_faults(case):
+    found = segment(case["text"])
+    assert found.forms == case["forms"] if "forms" in case else len(found.sentence_ends) == case["sentences"]
 
 
 @given(texts)
@@ -127,7 +185,10 @@ def test_nfc_is_the_standard_librarys(text):
 
 @pytest.mark.parametrize(
     "unit",
-    ["a", "a.", "a-", "1,", "#1", "a@", ":(", "aक", "\u0301\u0323", "\u200b", "! ", " ", "www.", "😂\n"],
+    [
+        *["a", "a.", "a-", "1,", "#1", "a@", ":(", "aक", "\u0301\u0323", "\u200b", "! ", " ", "www.", "😂\n"],
+        *["a://'", "&amp;", "दु:", "म.", "haha. ", "1. 2. a ", "@_", "a\u200d", "!", "a.b("],
+    ],
 )
 def test_long_repetitive_input_finishes(unit):
     text = unit * 20_000
@@ -143,6 +204,26 @@ def test_universal_tokens():
         for form in ["h", "D", "2day", "gr8", "Rs.", "n't", "है", "f**k", "B.A.", "ID", "x"]
         if is_universal(form)
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("𝐘𝑎𝒶𝕣 ℎ𝗮𝚒 Ｋａｌ ʏᴀᴀʀ", "Yaar hai Kal yaar"),
+        ("\u200dya\u200car\ufe0f", "yaar"),
+        ("हे\u200dलो", "हेलो"),
+        ("𝐞\u0301", "é"),
+    ],
+)
+def test_styled_letters_and_stray_marks_are_read_as_plain_letters(typed, read):
+    assert canonical(typed) == read
+
+
+@pytest.mark.parametrize(
+    "form", ["क्\u200dष", "क्\u200cष", "👨‍👩‍👧", "❤️‍🔥", "👩🏽‍💻", "1️⃣", "ℹ️", "𝟓０²½™℃Ⓜ！", "\u200d"]
+)
+def test_digits_symbols_and_working_joiners_stay(form):
+    assert canonical(form) == form
 
 
 def test_canonical_forms():

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from khichdi.errors import InputError
-from khichdi.text.scripts import nfc
+from khichdi.text.scripts import nfc, plain_letters
 from khichdi.text.sentences import sentence_ends
 from khichdi.text.tokens import restore, scan
 
@@ -35,11 +35,11 @@ def check_text(text: object) -> str:
 
 
 def segment(text: str) -> Segments:
-    composed = nfc(text)
-    parts = scan(composed)
+    plain = plain_letters(nfc(text))
+    parts = scan(plain)
     forms = parts[1::2]
     ends = sentence_ends(forms, parts[::2])
-    if composed != text:
+    if plain != text:
         parts = restore(parts, text)
         forms = parts[1::2]
     offsets = list(accumulate(map(len, parts)))

@@ -8,15 +8,18 @@ import regex
 from khichdi.text import patterns as p
 from khichdi.text.scripts import nfd
 
-# The first branch settles nine tokens in ten, so the ordered list of kinds is seldom read.
+# The first two branches settle nearly every token, so the ordered list of kinds is seldom read.
 _TOKEN = regex.compile(
     rf"""(
-    [A-Za-z]++ (?![^\ ]) | [.,?!]++ (?![^\ ])
-    | (?=[^{p.SPACE}]) [{p.INVISIBLE}]* (?:
-        (?=[A-Za-z0-9]) (?: {p.LINK} | {p.EMAIL} | {p.FILE_NAME} )
+    [A-Za-z]++ (?: (?! [,?!]*+ [^\ ] ) | (?=\.\.) )
+    | (?=[^{p.SPACE}]) (?:
+      (?: [.,?!]++ | [@\#][A-Za-z][A-Za-z0-9_]*+ | [0-9]++ | [अ-ह][ँ-्]*+ | . ) (?![^\ ])
+      | [{p.INVISIBLE}{p.JOINERS}\ufe0f]* (?:
+        (?= [A-Za-z0-9] [A-Za-z0-9_+\-]{{0,63}}+ [.:@] ) (?: {p.LINK} | {p.EMAIL} | {p.DOTTED_NAME} )
         | {p.CLITIC} | {p.HOST} | {p.MENTION} | {p.HASHTAG} | {p.EMOJI} | {p.EMOTICONS}
         | {p.ABBREVIATION} | {p.WORD} | {p.ENTITY} | {p.PUNCTUATION} | [^{p.SPACE}]
-    ) [\p{{M}}\p{{Cf}}]*+
+      ) [\p{{M}}\p{{Cf}}]*+
+    )
     )""",
     p.FLAGS,
 )
@@ -28,7 +31,7 @@ def scan(text: str) -> list[str]:
 
 
 def restore(parts: list[str], text: str) -> list[str]:
-    """Cut `text` where its NFC was cut into `parts`.
+    """Cut `text` where its NFC, in plain letters, was cut into `parts`.
 
     Equivalent texts decompose alike, so a position in the decomposed text identifies a cut in both.
     """
