@@ -7,7 +7,7 @@ from khichdi.grammar.rules import universal
 
 # The labels that the conventions may give, which a model's own may lack.
 NEW_TAGS = ("ADV", "SCONJ", "VERB")
-NEW_RELATIONS = ("aux", "compound", "discourse", "mark", "nmod", "obl")
+NEW_RELATIONS = ("aux", "compound", "discourse", "mark", "nmod", "obl", "punct")
 _NOT_AUXILIARIES = {Role.VECTOR: ("VERB", "compound"), Role.MARKER: ("SCONJ", "mark")}
 _PAIRS = {
     ("PRON", "advmod"): ("ADV", "advmod"),
