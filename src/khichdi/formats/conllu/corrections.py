@@ -21,6 +21,10 @@ root vocative xcomp""".split()
 
 _ENTITY_TAGS = [OUTSIDE, *(f"{place}-{label}" for label in ENTITY_TYPES for place in "BI")]
 _FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?=[A-Z0-9][A-Za-z0-9]*(,[A-Z0-9][A-Za-z0-9]*)*")
+_FEATURES = re.compile(rf"_|{_FEATURE.pattern}(\|{_FEATURE.pattern})*")
+# Most words have just this, which needs no closer look.
+_USUAL_MISC = re.compile(r"_|CSID=([a-z]+)(\|Lang=\1)?(\|Norm=[^|]*)?(\|SpaceAfter=No)?")
+_LANGUAGE = re.compile(r"(?:CSID|Lang)=([^|\r\n]*)")
 _KEYS = {key.lower(): key for key in (*layout.KEYS.values(), layout.ISO_KEY, layout.FEATS_KEY)}
 # A file with more unknown tags than this has one fault, not many.
 _MOST_WARNINGS = 20
@@ -55,6 +59,8 @@ class Corrections:
 
     def warn_of_tags(self, block: Block, warn: Callable[[str], None]) -> None:
         """Call `warn` the first time that each language tag which the model lacks is met."""
+        if self._languages.issuperset(_LANGUAGE.findall(block.raw)):
+            return
         for number, line in enumerate(block.lines, block.start):
             if line.startswith("#"):
                 continue
@@ -73,12 +79,16 @@ class Corrections:
         relation = row[DEPREL].partition(":")[0]
         if row[DEPREL] != BLANK and relation not in self._relations:
             yield _unknown("relation", relation, self._relations)
-        if row[FEATS] != BLANK:
+        if not _FEATURES.fullmatch(row[FEATS]):
             for feature in row[FEATS].split("|"):
                 if not _FEATURE.fullmatch(feature):
                     yield f"the feature {feature[:40]!r} is not written as UD's are, such as Number=Sing"
-        yield from _misread_keys(row[MISC])
-        items = layout.misc_items(row[MISC])
+        if not _USUAL_MISC.fullmatch(row[MISC]):
+            yield from self._misc_faults(row[MISC])
+
+    def _misc_faults(self, misc: str) -> Iterator[str]:
+        yield from _misread_keys(misc)
+        items = layout.misc_items(misc)
         if (entity := items.get(layout.KEYS["entity"], OUTSIDE)) not in self._entities:
             yield _unknown("entity tag", entity, self._entities)
         tag, code = items.get(layout.TAG_KEY, ""), items.get(layout.ISO_KEY)

@@ -13,20 +13,22 @@ from khichdi.formats.conllu.layout import BLANK, DEPREL, DEPS, EMPTY_NODE, HEAD,
 # More than this in one piece is a file that has lost its blank lines.
 MAX_EDITED_WORDS = 1_000
 
-_WORD_ID = re.compile(r"[0-9]{1,9}|_")
 _INSIDE_ENTITY = re.compile(r"(?<![^|])NER=I-([^|]*)")
 _ROOT = "0"
 
 
 def is_word(row: Row) -> bool:
-    return _WORD_ID.fullmatch(row[ID]) is not None
+    return (row[ID].isdecimal() and len(row[ID]) < 10) or row[ID] == BLANK
 
 
-def mend(rows: list[Row]) -> list[Row]:
-    """Renumber the rows in place, and return those that still have a meaning."""
+def mend(rows: list[Row], texts: list[int]) -> list[Row]:
+    """Renumber the rows in place, and return those that still have a meaning.
+
+    `texts` are the indices of the rows that follow a `# text` comment.
+    """
     mended: list[Row] = []
     count = 0
-    for part in _former_sentences(rows):
+    for part in _former_sentences(rows, texts):
         mended += _renumber(part, count)
         count += sum(map(is_word, part))
     words = list(filter(is_word, mended))
@@ -37,19 +39,19 @@ def mend(rows: list[Row]) -> list[Row]:
     return mended
 
 
-def _former_sentences(rows: list[Row]) -> list[list[Row]]:
-    """Cut where the IDs start again."""
+def _former_sentences(rows: list[Row], texts: list[int]) -> list[list[Row]]:
+    """Cut where a comment shows that a sentence started, and where the IDs start again."""
     numbered = [(index, int(row[ID])) for index, row in enumerate(rows) if row[ID].isdecimal()]
     ids = [number for _, number in numbered]
-    if sorted(ids) == list(range(1, len(ids) + 1)):  # the words were only moved
+    if texts == [0] and sorted(ids) == list(range(1, len(ids) + 1)):  # the words were only moved
         return [rows]
-    cuts = [0]
+    cuts = {0, *texts}
     for ((previous, before), (index, number)), after in zip(pairwise(numbered), [*ids[2:], 0], strict=False):
         # In 1 2 1 3 the second 1 is a new word, and in 1 1 2 the first is, unless it was a sentence.
         starts_again = rows[previous][HEAD] == _ROOT if before == 1 else before > 0 and after != before + 1
         if number == 1 and starts_again:
-            cuts.append(index - bool(RANGE.fullmatch(rows[index - 1][ID])))
-    return [rows[start:end] for start, end in pairwise([*cuts, len(rows)])]
+            cuts.add(index - bool(RANGE.fullmatch(rows[index - 1][ID])))
+    return [rows[start:end] for start, end in pairwise([*sorted(cuts), len(rows)])]
 
 
 def _renumber(rows: list[Row], count: int) -> list[Row]:

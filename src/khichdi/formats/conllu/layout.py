@@ -34,8 +34,12 @@ Items = dict[str, str]
 
 
 def misc_items(misc: str) -> Items:
-    pairs = [item.partition("=") for item in misc.split("|")]
-    return {key: value for key, _, value in pairs if value}
+    items = {}
+    for item in misc.split("|"):
+        key, _, value = item.partition("=")
+        if value:
+            items[key] = value
+    return items
 
 
 def escape(norm: str) -> str:

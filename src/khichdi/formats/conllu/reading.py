@@ -2,9 +2,12 @@
 
 import json
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate, pairwise, repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from khichdi.doc import Confidence, Doc, Sentence, Token
 from khichdi.errors import InputError
@@ -23,11 +26,9 @@ _SIGNS: dict[Field, re.Pattern[str]] = {
 }
 
 
-class _Surface(NamedTuple):
-    """A token as the text has it: one word, or the words of a multiword token."""
-
-    row: Row
-    words: int
+# A token as the text has it, and how many words it is: more than one for a multiword token.
+_Surface = tuple[Row, int]
+_NO_CONFIDENCE = Confidence()
 
 
 def read_conllu(path: str | Path, *, implied_norms: bool = True) -> Iterator[Doc]:
@@ -64,28 +65,33 @@ def parse_block(block: Block, *, implied_norms: bool = True) -> Doc:
 
 
 def _parse(block: Block, implied: frozenset[Field], *, edited: bool) -> Doc:
-    comments = comments_of(block.lines)
     comment_lines = [line for line in block.lines if line.startswith("#")]
+    comments = comments_of(comment_lines)
     numbered = list(numbered_rows(block))
     rows = [row for _, row in numbered]
-    words = [(number, row) for number, row in numbered if is_word(row)]
+    words = list(filter(is_word, rows))
     if not words:
         raise InputError(f"{block.name}:{block.start}: the sentence has no words")
+
+    def fault(row: Row, message: str) -> InputError:
+        number = next(number for number, other in numbered if other is row)
+        return InputError(f"{block.name}:{number}: {message}")
+
     may_mend = edited and len(words) <= MAX_EDITED_WORDS
-    stray = next(((n, row, i) for i, (n, row) in enumerate(words, 1) if row[ID] != str(i)), None)
-    if stray and not may_mend:
-        number, row, wanted = stray
+    strays = [(row, wanted) for wanted, row in enumerate(words, 1) if row[ID] != str(wanted)]
+    if strays and not may_mend:
+        row, wanted = strays[0]
         hint = "; is a blank line missing?" if row[ID] == "1" else ""
-        raise InputError(f"{block.name}:{number}: the ID is {row[ID]!r}, not {wanted}{hint}")
+        raise fault(row, f"the ID is {row[ID]!r}, not {wanted}{hint}")
 
     text = comments.get("text", "")
-    surfaces = _surfaces(rows)
+    surfaces = _surfaces(rows, len(words))
     starts = _align(text, surfaces)
     reworded = starts is None and "text" in comments
-    if may_mend and (stray or reworded or block.was_split):
-        rows = mend(rows)
+    if may_mend and (strays or reworded or block.was_split):
+        rows = mend(rows, _rows_after_texts(block, [number for number, _ in numbered]))
         comment_lines = _without_repeats(comment_lines)
-        surfaces = _surfaces(rows)
+        surfaces = _surfaces(rows, len(words))
         starts = _align(text, surfaces)
     if edited and block.follows and not comment_lines:
         # The second half of a split sentence, which `unique_ids` tells from the first.
@@ -94,22 +100,12 @@ def _parse(block: Block, implied: frozenset[Field], *, edited: bool) -> Doc:
     if starts is None or (edited and _has_lost_space(text, surfaces, starts)):
         text, starts = _spell(surfaces, block)
 
-    spans = [
-        (start, start + len(surface.row[FORM]))
-        for surface, start in zip(surfaces, starts, strict=True)
-        for _ in range(surface.words)
-    ]
-    if len(surfaces) < len(words):
-        _divide_multiword_tokens(spans, [row[FORM] for _, row in words], text)
-    tokens = []
-    for (number, row), (start, end) in zip(words, spans, strict=True):
+    for row in words:
         head = row[HEAD]
         if head != BLANK and not (head.isdecimal() and len(head) < 10 and int(head) <= len(words)):
-            raise InputError(
-                f"{block.name}:{number}: the HEAD is {head[:20]!r}, not from 0 to {len(words)}, or _ for none"
-            )
-        tokens.append(Token(row[FORM], start, end, **_values(row, implied)))
-    confidence = _probability(layout.misc_items(words[0][1][MISC]), layout.START_CONFIDENCE_KEY)
+            raise fault(row, f"the HEAD is {head[:20]!r}, not from 0 to {len(words)}, or _ for none")
+    tokens = _tokens(words, _word_spans(surfaces, starts, words), implied)
+    confidence = _probability(layout.misc_items(words[0][MISC]), layout.START_CONFIDENCE_KEY)
     sentence = Sentence(tokens, [*comment_lines, *map("\t".join, rows)], confidence)
     return Doc(text, [sentence], _meta(comments.get("sent_id"), comments.get("meta", block.meta)))
 
@@ -136,6 +132,11 @@ def _from_crawler(row: Row) -> Row:
     return row
 
 
+def _rows_after_texts(block: Block, row_numbers: list[int]) -> list[int]:
+    lines = enumerate(block.lines, block.start)
+    return [bisect(row_numbers, number) for number, line in lines if "text" in comments_of([line])]
+
+
 def _without_repeats(comments: list[str]) -> list[str]:
     """Joined sentences have one id and one text, and start one document and one paragraph."""
     first: dict[str, str] = {}
@@ -147,21 +148,20 @@ def _without_repeats(comments: list[str]) -> list[str]:
     return [line.replace("meta", "joined_meta", 1) if line in metas[1:] else line for line in first.values()]
 
 
-def _surfaces(rows: list[Row]) -> list[_Surface]:
+def _surfaces(rows: list[Row], words: int) -> list[_Surface]:
+    if words == len(rows):
+        return list(zip(rows, repeat(1)))
     surfaces = []
-    words = list(filter(is_word, rows))
-    if len(words) == len(rows):
-        return [_Surface(row, 1) for row in rows]
     position = covered = 0
     for row in rows:
         if is_word(row):
             position += 1
             if position > covered:
-                surfaces.append(_Surface(row, 1))
+                surfaces.append((row, 1))
         elif span := layout.RANGE.fullmatch(row[ID]):
             first, last = int(span[1]), int(span[2])
-            if covered < first == position + 1 and first <= last <= len(words):
-                surfaces.append(_Surface(row, last - position))
+            if covered < first == position + 1 and first < last <= words:
+                surfaces.append((row, last - position))
                 covered = last
     return surfaces
 
@@ -200,36 +200,55 @@ def _spell(surfaces: list[_Surface], block: Block) -> tuple[str, list[int]]:
     return text, starts
 
 
-def _divide_multiword_tokens(spans: list[tuple[int, int]], forms: list[str], text: str) -> None:
-    """Words that spell their token (did n't) get their own parts of it. Others (going to) share it all."""
-    sharing: dict[tuple[int, int], list[int]] = {}
-    for index, span in enumerate(spans):
-        sharing.setdefault(span, []).append(index)
-    for (start, end), indices in sharing.items():
-        if "".join([forms[index] for index in indices]) == text[start:end]:
-            for index in indices:
-                spans[index] = (start, start + len(forms[index]))
-                start += len(forms[index])
+def _word_spans(surfaces: list[_Surface], starts: list[int], words: list[Row]) -> list[tuple[int, int]]:
+    """Words that spell their multiword token (did n't) get their own parts of it. Others share it all."""
+    spans: list[tuple[int, int]] = []
+    for (row, count), start in zip(surfaces, starts, strict=True):
+        if count == 1:
+            spans.append((start, start + len(row[FORM])))
+            continue
+        forms = [word[FORM] for word in words[len(spans) : len(spans) + count]]
+        if "".join(forms) == row[FORM]:
+            spans += pairwise(accumulate(map(len, forms), initial=start))
+        else:
+            spans += [(start, start + len(row[FORM]))] * count
+    return spans
 
 
-def _values(row: Row, implied: frozenset[Field]) -> dict[str, Any]:
-    items = layout.misc_items(row[MISC])
-    values: dict[str, Any] = {o.name: o.type(row[at]) for at, o in layout.IN_COLUMNS if row[at] != BLANK}
-    values["lang"] = layout.language_tag(items)
+def _tokens(words: list[Row], spans: list[tuple[int, int]], implied: frozenset[Field]) -> list[Token]:
+    """Made a column at a time, which is several times quicker than a token at a time."""
+    cells = list(zip(*words, strict=True))
+    items = list(map(layout.misc_items, cells[MISC]))
+    columns: dict[str, Any] = {"form": cells[FORM]}
+    columns["start"], columns["end"] = zip(*spans, strict=True)
+    for at, output in layout.IN_COLUMNS:
+        convert = _sorted_features if output.name == "feats" else output.type
+        columns[output.name] = [None if cell == BLANK else convert(cell) for cell in cells[at]]
     for field, key in layout.TAG_KEYS.items():
-        values[field] = items.get(key, OUTSIDE if field in implied else None)
-    if layout.NORM_KEY in items:
-        values["norm"] = layout.unescape(items[layout.NORM_KEY])
-    elif "norm" in implied and values["lang"]:
-        values["norm"] = row[FORM]
-    if "feats" in values:
-        values["feats"] = "|".join(sorted(values["feats"].split("|"), key=str.lower))
-    elif "feats" in implied or items.get(layout.FEATS_KEY) == layout.NO_FEATS:
-        values["feats"] = ""
-    if "Conf=" in row[MISC]:
-        stated = {field: _probability(items, key) for field, key in layout.CONFIDENCE_KEYS.items()}
-        values["confidence"] = Confidence(**stated)
-    return values
+        default = OUTSIDE if field in implied else None
+        columns[field] = [found.get(key, default) for found in items]
+    columns["lang"] = list(map(layout.language_tag, items))
+    columns["norm"] = [layout.unescape(found.get(layout.NORM_KEY, "")) or None for found in items]
+    if "norm" in implied:
+        triples = zip(columns["norm"], columns["lang"], cells[FORM], strict=True)
+        columns["norm"] = [norm or (form if lang else None) for norm, lang, form in triples]
+    for index, found in enumerate(items):
+        if "feats" in implied or found.get(layout.FEATS_KEY) == layout.NO_FEATS:
+            columns["feats"][index] = columns["feats"][index] or ""
+    pairs = zip(cells[MISC], items, strict=True)
+    columns["confidence"] = [
+        _confidence(found) if "Conf=" in misc else _NO_CONFIDENCE for misc, found in pairs
+    ]
+    return list(map(Token._make, zip(*(columns[name] for name in Token._fields), strict=True)))
+
+
+@lru_cache(maxsize=1 << 10)
+def _sorted_features(feats: str) -> str:
+    return "|".join(sorted(feats.split("|"), key=str.lower))
+
+
+def _confidence(items: Items) -> Confidence:
+    return Confidence(**{field: _probability(items, key) for field, key in layout.CONFIDENCE_KEYS.items()})
 
 
 def _probability(items: Items, key: str) -> float | None:

@@ -1,7 +1,7 @@
 """Docs as CoNLL-U. A sentence that was read from CoNLL-U keeps all of its lines that are still true."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, count, repeat
 from operator import attrgetter
@@ -91,14 +91,10 @@ def _decimal(probability: float) -> str:
 
 
 def _new_rows(
-    tokens: Sequence[Token], glued: list[bool], pinned: Iterable[int], extras: list[str] | None
+    tokens: Sequence[Token], glued: list[bool], pinned: Collection[int], extras: list[str] | None
 ) -> Iterator[str]:
     """Made a column at a time, which is several times quicker than a token at a time."""
-    items = [[_language_and_norm(token) for token in tokens]]
-    for index in pinned:
-        items[0][index] = _language_and_norm(tokens[index], always_norm=True)
-    for key, get in _TAG_GETTERS:
-        items.append([key + tag if tag and tag != OUTSIDE else "" for tag in map(get, tokens)])
+    items = _value_items(tokens, pinned)
     items.append([f"|{NO_SPACE}" if no_space else "" for no_space in glued])
     if extras:
         items.append(extras)
@@ -110,6 +106,16 @@ def _new_rows(
     for column, get in _COLUMN_GETTERS:
         columns[column] = [BLANK if value is None else str(value) or BLANK for value in map(get, tokens)]
     return map("\t".join, zip(*columns, strict=False))
+
+
+def _value_items(tokens: Sequence[Token], pinned: Collection[int]) -> list[list[str]]:
+    """Columns of MISC items, each after a bar."""
+    items = [[_language_and_norm(token) for token in tokens]]
+    for index in pinned:
+        items[0][index] = _language_and_norm(tokens[index], always_norm=True)
+    for key, get in _TAG_GETTERS:
+        items.append([key + tag if tag and tag != OUTSIDE else "" for tag in map(get, tokens)])
+    return items
 
 
 def _language_and_norm(token: Token, *, always_norm: bool = False) -> str:
@@ -153,17 +159,19 @@ def _updated_comments(lines: Sequence[str], required: dict[str, str]) -> Iterato
 
 
 def _updated_rows(
-    sentence: Sentence, glued: list[bool], pinned: Iterable[int], extras: list[str] | None
+    sentence: Sentence, glued: list[bool], pinned: Collection[int], extras: list[str] | None
 ) -> Iterator[str]:
     rows = [line.split("\t") for line in sentence.conllu if not line.startswith("#")]
     words = [row for row in rows if row[ID].isdecimal()]
-    pinned = set(pinned)
-    for index, (row, token) in enumerate(zip(words, sentence.tokens, strict=True)):
-        row[MISC] = merged_misc(
-            row, token, always_norm=index in pinned, extra=extras[index] if extras else ""
-        )
-        for column, get in _COLUMN_GETTERS:
-            if (value := get(token)) is not None:
+    fresh = map("".join, zip(*_value_items(sentence.tokens, pinned), strict=True))
+    for index, (row, token, items) in enumerate(zip(words, sentence.tokens, fresh, strict=True)):
+        if row[MISC] != items[1:]:
+            row[MISC] = merged_misc(row, token, always_norm=index in pinned)
+        if extras and extras[index]:
+            row[MISC] = (row[MISC] + extras[index]).removeprefix(f"{BLANK}|")
+    for column, get in _COLUMN_GETTERS:
+        for row, value in zip(words, map(get, sentence.tokens), strict=True):
+            if value is not None:
                 row[column] = str(value) or BLANK
     _mark_spacing(rows, words, glued)
     return map("\t".join, rows)
@@ -183,7 +191,7 @@ def _mark_spacing(rows: list[Row], words: list[Row], glued: list[bool]) -> None:
             row[MISC] = NO_SPACE if row[MISC] == BLANK else f"{row[MISC]}|{NO_SPACE}"
 
 
-def merged_misc(row: Row, token: Token, *, always_norm: bool = False, extra: str = "") -> str:
+def merged_misc(row: Row, token: Token, *, always_norm: bool = False) -> str:
     """The row's MISC with the token's values in it. What says "leave this alone" stays while it is true."""
     old = layout.misc_items(row[MISC])
     stated = token.norm is not None and layout.escape(token.norm) == old.get(layout.NORM_KEY)
@@ -205,7 +213,7 @@ def merged_misc(row: Row, token: Token, *, always_norm: bool = False, extra: str
             if tag != OUTSIDE or old.get(key) == OUTSIDE:
                 new[key] = tag
     kept = [item for item in row[MISC].split("|") if item != BLANK and item.partition("=")[0] not in replaced]
-    return ("|".join([*map("=".join, new.items()), *kept]) + extra).removeprefix("|") or BLANK
+    return "|".join([*map("=".join, new.items()), *kept]) or BLANK
 
 
 def _keeps_iso_code(old: Items, row: Row, token: Token) -> bool:
