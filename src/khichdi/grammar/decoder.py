@@ -60,7 +60,7 @@ def obey_rules(forest: Forest, labels: Labels, evidence: Evidence, tags: Choices
         words = forest.sentences_of(decoder.move_one_in_each_sentence(culprits))
     decoder.label_modifiers()
     marks = labels.is_punct[relations.labels]
-    takes_marks = labels.may_govern[:, labels.is_punct].all(axis=1)
+    takes_marks = np.all(labels.may_govern[:, labels.is_punct], axis=1)
     uncross(forest, marks & ~evidence.head_is_kept, takes_marks[relations.labels])
 
 
@@ -115,7 +115,7 @@ class _Decoder:
         tags, tag_scores = self._likeliest_tags(culprits)
         pairs = (self.kept[culprits, None], self._roles(culprits)[:, None], tags)
         new_tags, new_relations = labels.new_tag[pairs], labels.new_relation[pairs]
-        has_fixed = dependents[:, labels.is_fixed].any(axis=1)
+        has_fixed = np.any(dependents[:, labels.is_fixed], axis=1)
         valid = labels.valid[pairs] & ~(labels.is_name[new_tags] & has_fixed[:, None, None])
 
         # [arcs, relations]: what each head allows, and what leaves the word free to keep its dependents.

@@ -2,7 +2,7 @@
 
 import re
 
-INFINITIVE = "ना"
+INFINITIVE, NUKTA = "ना", "\u093c"
 _NASAL_CLUSTER = re.compile("ङ्|ञ्|ण्(?=[टठडढ])|न्(?=[तथदधसचजटड])|म्(?=[पफबभ])")
 
 _AFTER_ANY_STEM = "ता ती ते तीं ना नी ने कर के".split()
@@ -36,7 +36,7 @@ def spelling_key(word: str) -> str:
         return word.lower()
     if "्" in word:
         word = _NASAL_CLUSTER.sub("ं", word)
-    word = word.replace("़", "").replace("ँ", "ं").replace("ये", "ए").replace("यी", "ई")
+    word = word.replace(NUKTA, "").replace("ँ", "ं").replace("ये", "ए").replace("यी", "ई")
     return word.replace("’", "'").lower()
 
 
@@ -63,6 +63,6 @@ def noun_forms(noun: str) -> list[str]:
         return [stem + "इयाँ", stem + "इयों"]
     if last in "ूु":
         return [stem + "ुएँ", stem + "ुओं"]
-    if "क" <= last <= "ह" or last == "़":
+    if "क" <= last <= "ह" or last == NUKTA:
         return [noun + "ें", noun + "ों"]
     return []
