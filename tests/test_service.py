@@ -1,9 +1,10 @@
 import json
 import logging
 import re
+import signal
+import socket
 import subprocess
 import sys
-import threading
 import time
 import urllib.error
 import urllib.request
@@ -12,30 +13,28 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from fakes import FakeStage
-from serving import serving
+from serving import GatedStage, serving
+from shell_fakes import ScriptedPipeline
 
-from khichdi import InputError, Pipeline
+from khichdi import InputError, Pipeline, load
+from khichdi.cli import serve
 from khichdi.formats.conllu import to_conllu
+from khichdi.storage.folder import ModelFolder
+from khichdi.web.answers import JSON
+from khichdi.web.batcher import BATCH_CHARACTERS
 from khichdi.web.schema import ParseResponse
 from khichdi.web.server import listen
 
-NLP = Pipeline([FakeStage()])
-TEXTS = ["yaar kal ka match? it ws amazing", "", "  ", "घर chalo 😂\nplz", 'a "b" \\ <i>']
-
-
-class GatedStage(FakeStage):
-    """Holds each batch until the test opens the gate, and fails on one word."""
-
-    def __init__(self):
-        super().__init__()
-        self.entered, self.gate = threading.Event(), threading.Event()
-
-    def __call__(self, batch, wanted):
-        self.entered.set()
-        assert self.gate.wait(30)
-        if "poison" in batch.forms:
-            raise RuntimeError(" ".join(batch.forms))
-        super().__call__(batch, wanted)
+NLP = ScriptedPipeline()
+TEXTS = [
+    "yaar kal ka match? it ws amazing",
+    "",
+    "  ",
+    "घर chalo 😂\nplz",
+    'a "b" \\ <i>',
+    "Asha Rao phir pune",
+]
+LARGE = "kal " * BATCH_CHARACTERS
 
 
 def connect(url):
@@ -53,10 +52,31 @@ def hold(stage, client, pool, texts):
     answers = [pool.submit(client.post, "/parse", json={"texts": [texts[0]]})]
     assert stage.entered.wait(30)
     answers += [pool.submit(client.post, "/parse", json={"texts": [text]}) for text in texts[1:]]
-    deadline = time.monotonic() + 30
-    while client.get("/health").json()["waiting"] < len(texts) - 1:
-        assert time.monotonic() < deadline
+    until_waiting(client, len(texts) - 1)
     return answers
+
+
+def until_waiting(client, requests):
+    deadline = time.monotonic() + 30
+    while client.get("/health").json()["waiting"] != requests:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def send(url, data):
+    connection = socket.create_connection(("127.0.0.1", httpx.URL(url).port), timeout=30)
+    connection.sendall(data)
+    return connection
+
+
+def request_for(text):
+    body = json.dumps({"texts": [text]}).encode()
+    return b"POST /parse HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+def until_closed(connection):
+    with connection, connection.makefile("rb") as stream:
+        return stream.read()
 
 
 def test_answers_are_those_of_the_pipeline_and_fit_the_description(client):
@@ -79,7 +99,8 @@ def test_conllu_on_request(client, how):
 
 
 def test_health_and_description(client):
-    assert client.get("/health").json() == {"status": "ok", "waiting": 0}
+    by_hand = {"model": None, "checksum": None, "conventions": "treebank"}
+    assert client.get("/health").json() == {"status": "ok", "waiting": 0, **by_hand}
     operation = client.get("/openapi.json").json()["paths"]["/parse"]["post"]
     assert operation["requestBody"]["content"]["application/json"]["schema"]["required"] == ["texts"]
     assert "1,048,576 bytes" in operation["responses"]["413"]["description"]
@@ -96,12 +117,13 @@ def test_health_and_description(client):
         (b'{"texts": "kal"}', 422, "texts: Input should be a valid list"),
         (b'{"texts": ["kal", null]}', 422, "texts.1"),
         (b'{"texts": [], "to": "conllu"}', 422, "to: Extra"),
+        (b'{"texts": [], "script": "latin"}', 422, "'mixed', 'devanagari' or 'roman'"),
         (rb'{"texts": [], "\ud83d": 1}', 422, "unicode"),
         (json.dumps({"texts": [""] * 10_001}).encode(), 413, "10,000"),
         (json.dumps({"texts": ["a" * 1_000_001]}).encode(), 413, "1,000,000 characters"),
         (b" " * (2**20 + 1), 413, "1,048,576 bytes"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_request_is_told_its_cause(client, body, status, cause):
     answer = client.post("/parse", content=body)
@@ -130,7 +152,8 @@ def test_waiting_requests_share_a_batch_and_each_gets_its_own_answer():
     with serving(Pipeline([stage])) as url, connect(url) as client, ThreadPoolExecutor(20) as pool:
         answers = hold(stage, client, pool, texts)
         stage.gate.set()
-        assert [answer.result().json()["docs"] for answer in answers] == [[NLP(t).to_dict()] for t in texts]
+        expected = [[doc.to_dict()] for doc in Pipeline([FakeStage()]).pipe(texts)]
+        assert [answer.result().json()["docs"] for answer in answers] == expected
     assert [tokens for tokens, _ in stage.calls] == [2, 38]
 
 
@@ -167,14 +190,140 @@ def test_a_port_in_use_is_named():
         listen("127.0.0.1", taken.getsockname()[1])
 
 
-def test_the_command_serves_the_shipped_model_on_loopback_and_stops_quietly(nlp):
-    command = [sys.executable, "-c", "from khichdi.cli import main; main()", "serve", "--port", "0"]
+def test_health_names_the_model_but_not_its_path(fake_model):
+    with serving(load(fake_model)) as url, connect(url) as client:
+        health = client.get("/health").json()
+    assert (health["model"], health["checksum"]) == ("model", ModelFolder.open(fake_model).checksum)
+
+
+def test_the_description_has_every_output(client):
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    doc = NLP("Asha").to_dict()
+    [sentence] = doc["sentences"]
+    [token] = sentence["tokens"]
+    parts = {"Doc": doc, "Entity": doc["entities"][0], "Sentence": sentence, "Token": token}
+    for name, value in (parts | {"Confidence": token["confidence"]}).items():
+        assert schemas[name]["required"] == list(value)
+
+
+def test_the_script_is_given_in_the_body_or_the_query(client):
+    def post(query, **body):
+        return client.post("/parse", params=query, json={"texts": ["kal"], **body})
+
+    assert post({}, script="roman").json()["docs"][0]["normalized"] == "roman"
+    assert post({"script": "devanagari"}).json()["docs"][0]["normalized"] == "devanagari"
+    assert "Norm=roman" in post({"format": "conllu"}, script="roman").text
+    assert post({"script": "roman"}, script="mixed").status_code == 422
+
+
+def test_a_script_that_the_model_cannot_write_is_refused():
+    with serving(Pipeline([FakeStage(provides=["lang"])])) as url, connect(url) as client:
+        answer = client.post("/parse", json={"texts": ["kal"], "script": "roman"})
+    assert (answer.status_code, "model" in answer.json()["detail"]) == (422, True)
+
+
+def test_waiting_requests_each_get_their_own_script():
+    stage = GatedStage()
+    scripts = ["roman", "devanagari"] * 3
+    with serving(ScriptedPipeline([stage])) as url, connect(url) as client, ThreadPoolExecutor(7) as pool:
+        hold(stage, client, pool, ["kal"])
+        asked = [pool.submit(client.post, "/parse", json={"texts": ["kal"], "script": s}) for s in scripts]
+        until_waiting(client, len(scripts))
+        stage.gate.set()
+        assert [answer.result().json()["docs"][0]["normalized"] for answer in asked] == scripts
+
+
+@pytest.mark.parametrize("text", [*TEXTS, "kal " * 7, "Asha \ud83d phir kal"])
+def test_a_long_texts_json_is_the_same_in_pieces(text, monkeypatch):
+    monkeypatch.setattr("khichdi.web.answers.LONG_TEXT", 0)
+    monkeypatch.setattr("khichdi.web.answers.TOKENS_AT_ONCE", 3)
+    assert json.loads(b"".join(JSON.render([NLP(text)]))) == {"docs": [NLP(text).to_dict()]}
+
+
+def test_small_requests_are_answered_while_one_large_text_runs():
+    stage = GatedStage("lamba")
+    large = "lamba " + "kal? " * (BATCH_CHARACTERS // 5)
+    with serving(Pipeline([stage])) as url, connect(url) as client, ThreadPoolExecutor(1) as pool:
+        [answer] = hold(stage, client, pool, [large])
+        assert client.post("/parse", json={"texts": ["ghar"]}).json()["docs"][0]["normalized"] == "घर"
+        assert not answer.done()
+        stage.gate.set()
+        assert answer.result().json()["docs"] == [Pipeline([FakeStage()])(large).to_dict()]
+
+
+@pytest.mark.parametrize("text", ["kal", LARGE], ids=["small", "large"])
+def test_the_waiting_request_of_a_client_that_has_gone_is_dropped_and_frees_its_room(text):
+    stage = GatedStage()
+    room = {"waiting_characters": len(text) + 1}
+    with serving(Pipeline([stage]), **room) as url, connect(url) as client:
+        with send(url, request_for(text)):
+            assert stage.entered.wait(30)
+            for _ in range(2):
+                with send(url, request_for(text)):
+                    until_waiting(client, 1)
+                until_waiting(client, 0)
+        stage.gate.set()
+    assert sum(tokens for tokens, _ in stage.calls) == len(text.split())
+
+
+def test_a_running_request_stops_when_its_client_has_gone():
+    stage = GatedStage()
+    body = json.dumps({"texts": ["kal"] * 10_000}).encode()
+    head = b"POST /parse HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body)
+    with serving(Pipeline([stage])) as url, connect(url) as client:
+        with send(url, head + body):
+            assert stage.entered.wait(30)
+        # The server hears of this later departure after that one.
+        with send(url, head + body):
+            until_waiting(client, 1)
+        until_waiting(client, 0)
+        stage.gate.set()
+    assert len(stage.calls) == 1
+
+
+@pytest.mark.parametrize("limit", ["stall_seconds", "upload_seconds"])
+def test_a_stalled_upload_is_told_so_and_closed(limit):
+    with serving(NLP, **{limit: 0.3}) as url:
+        assert until_closed(send(url, request_for("kal")[:-3])).startswith(b"HTTP/1.1 408")
+
+
+@pytest.mark.parametrize("sent", [b"", b"POST /parse HT"])
+def test_a_connection_whose_headers_never_end_is_closed(sent):
+    with serving(NLP, stall_seconds=0.1) as url:
+        assert until_closed(send(url, sent)) == b""
+
+
+def test_a_slow_analysis_is_not_taken_for_a_stall():
+    stage = GatedStage()
+    with serving(Pipeline([stage]), stall_seconds=0.2) as url, send(url, request_for("kal")) as connection:
+        assert stage.entered.wait(30)
+        time.sleep(0.5)
+        stage.gate.set()
+        assert connection.recv(12) == b"HTTP/1.1 200"
+
+
+def test_an_old_pydantic_is_named(cli, monkeypatch):
+    monkeypatch.setattr(serve, "version", lambda name: "1.10.2")
+    result = cli("serve", "--port", 0)
+    assert (result.code, "needs pydantic 2.8 or later, not 1.10.2" in result.err) == (1, True)
+
+
+@pytest.mark.parametrize("forced", [False, True])
+def test_the_command_serves_the_shipped_model_on_loopback_and_stops_quietly(forced):
+    command = [sys.executable, "-m", "khichdi", "serve", "--port", "0", "--conventions", "treebank"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+/", server.stderr.readline())[0]
-            with connect(url) as client:
+            with send(url, request_for("kal")[:-3] if forced else b"") as other, connect(url) as client:
                 docs = client.post("/parse?note=raaz", json={"texts": TEXTS}).json()["docs"]
+                health = client.get("/health").json()
+                server.send_signal(signal.SIGINT if forced else signal.SIGTERM)
+                if forced:
+                    time.sleep(0.3)  # two signals that come together count as one
+                    server.send_signal(signal.SIGINT)
+                    assert other.recv(12) == b"HTTP/1.1 503"
+                assert server.communicate(timeout=30) == ("", "")
         finally:
-            server.terminate()
-        assert server.communicate() == ("", "")
-    assert docs == [nlp(text).to_dict() for text in TEXTS]
+            server.kill()
+    assert docs == [doc.to_dict() for doc in load(conventions="treebank").pipe(TEXTS)]
+    assert (health["model"], health["conventions"]) == ("fast", "treebank")

@@ -1,21 +1,24 @@
-"""Join concurrent requests into batches for the one thread that runs the pipeline."""
+"""Join concurrent requests into batches, for the two threads that run the pipeline."""
 
 import asyncio
 import logging
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from io import BytesIO
 from itertools import islice
 
 from khichdi.doc import Doc
 from khichdi.errors import InputError
+from khichdi.fields import Script
 from khichdi.pipeline import Pipeline
 
-Render = Callable[[Iterable[Doc]], bytes]
-"""Turns a request's Docs, all of which it must read, into the answer."""
+Render = Callable[[Iterable[Doc]], Iterable[bytes]]
+"""Turns a request's Docs, all of which it must read, into the pieces of the answer."""
 
-BATCH_CHARACTERS = 50_000
+# The most that a batch holds. A larger request runs alone, on a thread where it holds up no batch.
+BATCH_CHARACTERS = 30_000
 
 log = logging.getLogger("khichdi.web")
 
@@ -28,12 +31,19 @@ class AnalysisError(Exception):
     """A fault of ours. It has no message, as one could quote a user's text."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Job:
     texts: list[str]
+    script: Script
     size: int
     render: Render
     answer: asyncio.Future[bytes]
+
+
+@dataclass(slots=True)
+class _Lane:
+    waiting: deque[_Job] = field(default_factory=deque)
+    worker: asyncio.Task[None] | None = None
 
 
 class Batcher:
@@ -43,49 +53,73 @@ class Batcher:
         self._nlp = nlp
         self._max_requests = max_requests
         self._max_characters = max_characters
-        self._waiting: deque[_Job] = deque()
+        self._small, self._large = _Lane(), _Lane()
         self._characters = 0
-        self._worker: asyncio.Task[None] | None = None
 
     @property
     def waiting(self) -> int:
-        return len(self._waiting)
+        return len(self._small.waiting) + len(self._large.waiting)
 
     def check_room(self, characters: int = 0) -> None:
         if self.waiting >= self._max_requests or self._characters + characters > self._max_characters:
             raise QueueFullError
 
-    async def submit(self, texts: list[str], render: Render) -> bytes:
+    def submit(self, texts: list[str], script: Script, render: Render) -> asyncio.Future[bytes]:
+        """Cancelling the answer withdraws the request."""
         # An empty text costs something too.
         size = sum(map(len, texts)) + len(texts)
         self.check_room(size)
-        job = _Job(texts, size, render, asyncio.get_running_loop().create_future())
-        self._waiting.append(job)
+        job = _Job(texts, script, size, render, asyncio.get_running_loop().create_future())
+        lane = self._large if size > BATCH_CHARACTERS else self._small
+        lane.waiting.append(job)
         self._characters += size
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
-        return await job.answer
+        job.answer.add_done_callback(lambda _: self._leave(lane, job))
+        if lane.worker is None or lane.worker.done():
+            lane.worker = asyncio.create_task(self._work(lane))
+        return job.answer
 
-    async def _work(self) -> None:
-        while self._waiting:
-            jobs = [self._waiting.popleft()]
-            size = jobs[0].size
-            while self._waiting and size + self._waiting[0].size <= BATCH_CHARACTERS:
-                jobs.append(self._waiting.popleft())
-                size += jobs[-1].size
-            self._characters -= size
-            for job, result in zip(jobs, await asyncio.to_thread(self._run, jobs), strict=True):
-                if job.answer.cancelled():
-                    continue
-                if isinstance(result, Exception):
-                    job.answer.set_exception(result)
-                else:
-                    job.answer.set_result(result)
+    def _leave(self, lane: _Lane, job: _Job) -> None:
+        if job in lane.waiting:
+            lane.waiting.remove(job)
+            self._characters -= job.size
+
+    async def _work(self, lane: _Lane) -> None:
+        while lane.waiting:
+            await self._answer(self._take_batch(lane))
+
+    def _take_batch(self, lane: _Lane) -> list[_Job]:
+        """The oldest request, and those of its script that fit beside it."""
+        first, *others = lane.waiting
+        jobs, size = [first], first.size
+        for job in others:
+            if job.script == first.script and size + job.size <= BATCH_CHARACTERS:
+                jobs.append(job)
+                size += job.size
+        for job in jobs:
+            self._leave(lane, job)
+        return jobs
+
+    async def _answer(self, jobs: list[_Job]) -> None:
+        for job, result in zip(jobs, await asyncio.to_thread(self._run, jobs), strict=True):
+            if job.answer.cancelled():
+                continue
+            if isinstance(result, Exception):
+                job.answer.set_exception(result)
+            else:
+                job.answer.set_result(result)
 
     def _run(self, jobs: list[_Job]) -> list[bytes | Exception]:
         try:
-            docs = self._nlp.pipe(text for job in jobs for text in job.texts)
-            return [job.render(islice(docs, len(job.texts))) for job in jobs]
+            docs = self._nlp.pipe((text for job in jobs for text in job.texts), script=jobs[0].script)
+            bodies: list[bytes | Exception] = []
+            for job in jobs:
+                body = BytesIO()
+                for piece in job.render(islice(docs, len(job.texts))):
+                    if job.answer.cancelled() and job is jobs[-1]:  # nobody waits for the rest
+                        break
+                    body.write(piece)
+                bodies.append(body.getvalue())
+            return bodies
         except Exception as error:
             if len(jobs) > 1:
                 # One request's failure must not be its neighbours'.

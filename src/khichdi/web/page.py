@@ -5,36 +5,37 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
-from khichdi.doc import Doc, Token
-from khichdi.formats.html.frame import PAGE_END, colour_class, page_start
-from khichdi.formats.html.posts import LEGEND, post
+from khichdi.doc import Doc
+from khichdi.formats.html.frame import PAGE_END, page_start
+from khichdi.formats.html.key import key
+from khichdi.formats.html.posts import facts, trees
 
-COLUMNS = ("#", "form", "language", "norm", "POS", "head", "relation")
+# A browser would stall on the trees of a whole book.
+MOST_DRAWN = 2000
 
 
 def page() -> str:
-    form, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.js"))
+    sheet, form, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("css", "html", "js")
+    )
     digest = b64encode(sha256(script.encode()).digest()).decode()
     start = page_start("Khichdi", allow=f"script-src 'sha256-{digest}'; connect-src 'self'")
-    return f'{start}{form}{LEGEND}<div id="result"></div><script>{script}</script>{PAGE_END}'
+    return f"{start}<style>{sheet}</style>{form}{key()}<script>{script}</script>{PAGE_END}"
 
 
 def analysis(doc: Doc) -> str:
-    """The trees, and the same in a table."""
-    header = "".join(f"<th>{title}" for title in COLUMNS)
-    rows = (_row(number, token) for s in doc.sentences for number, token in enumerate(s.tokens, 1))
-    return f'{post(doc)}<div class="k-card k-scroll"><table><tr>{header}{"".join(rows)}</table></div>'
-
-
-def _row(number: int, token: Token) -> str:
-    def cell(value: object, confidence: float | None = None, classes: str = "") -> str:
-        shown = "" if value is None else escape(str(value))
-        sure = "" if confidence is None else f" <small>{confidence:.0%}</small>"
-        return f'<td><span class="{classes}">{shown}</span>{sure}'
-
-    sure = token.confidence
-    lang = cell(token.lang, sure.lang, f"k-key {colour_class(token.lang)}")
+    """The part of the page that changes with the text."""
+    drawn = []
+    room = MOST_DRAWN
+    for sentence in doc.sentences:
+        room -= len(sentence.tokens)
+        if room < 0:
+            break
+        drawn.append(sentence)
+    note = "Select a word to see all that was found about it."
+    if room < 0:
+        note = f"{len(drawn):,} of {len(doc.sentences):,} sentences are drawn. The downloads have them all."
     return (
-        f"<tr>{cell(number)}{cell(token.form)}{lang}{cell(token.norm, sure.norm)}"
-        f"{cell(token.upos, sure.upos)}{cell(token.head, sure.head)}{cell(token.deprel)}"
+        f'<p id="normalized" dir="auto">{escape(doc.normalized)}</p>{facts(doc)}'
+        f'{trees(drawn)}<p class="k-note">{note}</p>'
     )
