@@ -6,17 +6,26 @@ from pathlib import Path
 import pytest
 from fakes import FakeStage
 from pyspark.sql import SparkSession
+from shell_fakes import ScriptedPipeline
 
 import khichdi
 from khichdi.languages import TAGS
 from khichdi.lexicon import Lexicon
 from khichdi.spark import ROWS_AT_ONCE, annotate
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("java") or os.getenv("JAVA_HOME")), reason="Spark needs Java"
-)
+pytestmark = [
+    pytest.mark.skipif(not (shutil.which("java") or os.getenv("JAVA_HOME")), reason="Spark needs Java"),
+    pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas:FutureWarning"),
+]
 
-TEXTS = ["yaar kal ka match dekha? it ws amazing", None, "", " ", "😂 घर chalo\nzomato krdo"]
+TEXTS = [
+    "yaar kal ka match dekha? it ws amazing",
+    None,
+    "",
+    " ",
+    "😂 घर chalo\nzomato krdo",
+    "Asha Rao phir pune",
+]
 
 
 @pytest.fixture(scope="module")
@@ -44,11 +53,11 @@ def check(spark, texts, nlp, **options):
 
 
 def test_the_shipped_model_gives_the_pipelines_answers_and_passes_nulls(spark):
-    check(spark, TEXTS, khichdi.load())
+    check(spark, TEXTS, khichdi.load(conventions="treebank"), conventions="treebank")
 
 
 def test_many_rows_keep_their_places_and_a_lexicon_reaches_the_workers(spark):
-    nlp = khichdi.Pipeline([FakeStage()], Lexicon({"zomato": "ne"}, TAGS))
+    nlp = ScriptedPipeline(lexicon=Lexicon({"zomato": "ne"}, TAGS))
     check(spark, [None] * ROWS_AT_ONCE + TEXTS + [f"kal {n}" for n in range(ROWS_AT_ONCE)], nlp, model=nlp)
 
 
@@ -67,5 +76,35 @@ def test_mistakes_are_refused_on_the_driver(spark):
         annotate(table, "id")
     with pytest.raises(khichdi.InputError, match="already a column"):
         annotate(table, "text", output="ID")
+    with pytest.raises(khichdi.InputError, match="unknown script"):
+        annotate(table, script="latin")
+    with pytest.raises(khichdi.InputError, match="has treebank conventions"):
+        annotate(table, model=ScriptedPipeline(), conventions="ud")
     with pytest.raises(khichdi.ModelError, match="not a model"):
         annotate(table, "text", model="no-such-model")
+
+
+def test_the_script_reaches_the_workers(spark):
+    table = annotate(spark.sql("select 'kal' as text"), model=ScriptedPipeline(), script="roman")
+    assert table.first().khichdi.normalized == "roman"
+
+
+def test_a_byte_that_is_not_utf8_spoils_one_character_and_the_column_stays(spark):
+    table = spark.sql("select cast(unhex('6b616c20ff') as string) as text")
+    row = annotate(table, model=ScriptedPipeline()).selectExpr("hex(text)", "khichdi.normalized").first()
+    assert tuple(row) == ("6B616C20FF", "कल \ufffd")
+
+
+def test_the_model_sees_a_row_once_and_only_if_other_filters_keep_it(spark):
+    seen = spark.sparkContext.accumulator(0)
+
+    class CountingStage(FakeStage):
+        def __call__(self, batch, wanted):
+            seen.add(len(batch.forms))
+            super().__call__(batch, wanted)
+
+    table = spark.range(10).selectExpr("id", "if(id % 2 = 0, 'kal', 'match') as text")
+    parsed = annotate(table, model=khichdi.Pipeline([CountingStage()]))
+    hindi = parsed.filter("khichdi.language = 'hi'").filter("id < 6")
+    rows = hindi.selectExpr("id", "inline(flatten(khichdi.sentences.tokens))").collect()
+    assert ([row.id for row in rows], seen.value) == ([0, 2, 4], 6)
