@@ -1,6 +1,7 @@
 """CoNLL-U as annotators edit it. UD's validator is the judge of what comes out."""
 
 import random
+import re
 import tracemalloc
 
 import pytest
@@ -139,10 +140,10 @@ def test_what_says_leave_this_alone_lasts(keep):
 
 def test_a_norm_that_the_lexicon_pins_to_its_form_lasts(keep):
     nlp = khichdi.Pipeline(
-        [FakeStage()], Lexicon({"plz": ("en", "plz"), "kal": ("hi", "kal"), "ok": "en"}, TAGS)
+        [FakeStage()], Lexicon({"plz": ("en", "plz"), "kal": ("hi", "kal"), "ws": "en"}, TAGS)
     )
-    first = to_conllu(nlp("plz kal ok"), lexicon=nlp.lexicon)
-    assert first.count("Norm=") == 2
+    first = to_conllu(nlp("plz kal ws match"), lexicon=nlp.lexicon)
+    assert re.findall(r"Norm=(\w+)", first) == ["plz", "kal", "ws"]
     assert keep(first) == first
 
 
@@ -340,3 +341,9 @@ def test_a_sentence_with_no_end_is_refused_in_bounded_memory(save, monkeypatch, 
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 500_000
+
+
+def test_a_file_that_lost_its_blank_lines_is_refused_before_it_is_parsed(save):
+    path = save(("1 kal" + " _" * 8 + "\n2 aana" + " _" * 8 + "\n") * 6_000)
+    with pytest.raises(InputError, match=r":3: the IDs start again"):
+        list(read_blocks(path))

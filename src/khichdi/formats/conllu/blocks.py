@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,6 +90,9 @@ def _paragraphs(path: str | Path, name: str) -> Iterator[tuple[int, list[str], s
 
 def _check_length(lines: list[str], name: str, start: int) -> list[str]:
     if len(lines) > _MANY_LINES:
+        firsts = (number for number, line in enumerate(lines, start) if line.startswith("1\t"))
+        for number in islice(firsts, 1, 2):
+            raise InputError(f"{name}:{number}: the IDs start again from 1; is a blank line missing?")
         forms = ((line.split("\t", 2), line) for line in _words(lines))
         characters = sum(len(row[FORM]) + (NO_SPACE not in line) for row, line in forms if len(row) > FORM)
         if characters > MAX_TEXT_CHARACTERS + 1:
