@@ -91,6 +91,20 @@ def test_a_convention_is_no_error_unless_the_treebanks_are_asked_for(read):
         score(treebank, standard, conventions="UD")
 
 
+def test_one_slip_does_not_hide_a_convention_and_shared_habits_are_not_one(read):
+    nmod, obl = tomorrow("nmod", "करदो"), tomorrow("obl", "करदो")
+    treebank = read(*[nmod] * 20, *[obl] * 20)
+    assert score(treebank, read(nmod, *[obl] * 39))["las"] == 100
+    assert score(treebank, read(*[nmod] * 10, *[obl] * 30))["las"] == 87.5
+
+
+def test_sentence_starts_are_scored_only_where_the_model_had_to_find_them(cli, read, fake_model):
+    read([["kal CSID=hi", "? CSID=univ"], ["chalo CSID=hi"], ["ghar CSID=hi"]])
+    command = ("evaluate", "gold.conllu", "--model", fake_model, "--to", "json")
+    assert "sentence-starts" not in json.loads(cli(*command).out)["scores"]
+    assert json.loads(cli(*command, "--raw").out)["scores"]["sentence-starts"]["score"] == 66.67
+
+
 def test_the_command_says_which_conventions_it_used(cli, read):
     read(tomorrow("nmod", "करदो"))
     read(tomorrow("obl", "कर~दो"), name="system.conllu")

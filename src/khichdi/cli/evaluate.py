@@ -107,6 +107,9 @@ def evaluate(
         if other is not None and other.conventions != scores.conventions:
             scores, other = scores.in_standard_ud(), other.in_standard_ud()
         result = report(scores, other, agreement=system is not None, differences=differences)
+        if not (system or raw):  # the model was given them
+            result["scores"].pop("sentence-starts", None)
+            result.get("comparison", {}).pop("sentence-starts", None)
         as_json = to == Format.json if to else extension(output or "") == "json"
         out.write(json.dumps(result, ensure_ascii=False, indent=1) + "\n" if as_json else tables(result))
 

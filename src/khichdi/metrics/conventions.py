@@ -8,6 +8,7 @@ from khichdi.metrics.alignment import Analysis
 
 # With fewer of its verbs' nominal modifiers as nmod, a corpus has slips and not a convention.
 _LEAST_SHARE = 0.05
+_LEAST_RATIO = 10
 
 
 def in_standard_ud(analysis: Analysis) -> Analysis:
@@ -16,9 +17,12 @@ def in_standard_ud(analysis: Analysis) -> Analysis:
 
 
 def common_conventions(gold: Analysis, system: Analysis) -> Conventions:
-    """Standard UD, if a verb's nominal modifier is never nmod on one side and often on the other."""
-    shares = [_nmod_share(gold), _nmod_share(system)]
-    differ = 0 in shares and any(share is not None and share >= _LEAST_SHARE for share in shares)
+    """Standard UD, if a verb's nominal modifier is often nmod on one side and hardly ever on the other."""
+    ours, theirs = _nmod_share(gold), _nmod_share(system)
+    if ours is None or theirs is None:
+        return "treebank"
+    low, high = sorted([ours, theirs])
+    differ = high >= max(_LEAST_SHARE, _LEAST_RATIO * low)
     return "ud" if differ else "treebank"
 
 
