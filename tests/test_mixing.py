@@ -93,6 +93,65 @@ def test_switches_fall_on_the_first_word_of_the_new_language():
     assert by_deprel == {"obj": 1, "root": 1, "nmod": 0}
 
 
+def tree(*words):
+    """A Doc of one sentence, from `form/lang/head/deprel` items."""
+    items = [word.split("/") for word in words]
+    tokens = [Token(form, lang=lang, head=int(head), deprel=deprel) for form, lang, head, deprel in items]
+    return Doc("", [Sentence(tokens)])
+
+
+TREES = [
+    tree("Asha/ne/4/nsubj", "bill/en/4/obj", "pay/en/4/compound", "karo/hi/0/root", "now/en/4/advmod"),
+    tree("kaam/hi/2/obj", "karo/hi/0/root"),
+    tree("bring/en/0/root", "chai/hi/1/obj"),
+]
+
+
+def test_switches_by_direction_are_out_of_the_words_that_another_follows():
+    from_hindi, from_english = Mixing.of(TREES).switches_by_direction
+    assert from_hindi == {
+        "from": "hi",
+        "to": "en",
+        "switches": 1,
+        "words": 2,
+        "rate": 0.5,
+        "examples": [{"before": "karo", "after": "now", "post": 1}],
+    }
+    assert (from_english["switches"], from_english["words"]) == (2, 3)
+    assert [example["post"] for example in from_english["examples"]] == [1, 3]
+
+
+def test_arcs_across_languages_are_out_of_the_arcs_between_words():
+    arcs = Mixing.of(TREES).arcs_across_languages
+    assert {relation: (row["across"], row["arcs"]) for relation, row in arcs.items()} == {
+        "obj": (2, 3),
+        "advmod": (1, 1),
+        "compound": (1, 1),
+    }
+    assert arcs["obj"]["by_head"] == {
+        "hi": {"across": 1, "arcs": 2, "examples": [{"head": "karo", "dependent": "bill", "post": 1}]},
+        "en": {"across": 1, "arcs": 1, "examples": [{"head": "bring", "dependent": "chai", "post": 3}]},
+    }
+
+
+def test_examples_are_few_and_different():
+    docs = [tree(f"{word}/en/2/compound", "karo/hi/0/root") for word in "pay pay call try check".split()]
+    examples = Mixing.of(docs).arcs_across_languages["compound"]["by_head"]["hi"]["examples"]
+    assert [example["dependent"] for example in examples] == ["pay", "call", "try"]
+
+
+@pytest.mark.parametrize("extra", ["RT/en", "teacheron/mixed", "aahe/other"])
+def test_retweet_marks_mixed_words_and_other_languages_are_not_counted(extra):
+    doc = tree("kal/hi/3/obl", f"{extra}/3/obj", "aana/hi/0/root")
+    corpus = Mixing.of([doc])
+    assert (corpus.words, corpus.switches, corpus.mixed_posts, minority_share(doc)) == ((2, 0), 0, 0, 0)
+    assert list(corpus.arcs_across_languages) == ["obl"]
+
+
+def test_loans_in_another_language_are_no_mix():
+    assert minority_share(post("other other other other hi en")) == 0
+
+
 def test_another_language_pair():
     m = PostMixing.of(post("tr tr de hi"), ("tr", "de"))
     assert (m.mixing_ratio, m.matrix_language, m.switches) == (2 / 3, "tr", 1)

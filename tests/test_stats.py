@@ -30,6 +30,15 @@ def test_the_table_has_a_line_for_each_post_and_no_escape_codes(run):
     assert "\x1b" not in "".join(lines)
 
 
+@pytest.mark.parametrize(("repeats", "rate"), [(19, "-"), (20, "100%")])
+def test_a_rate_has_its_denominator_and_needs_twenty_cases(run, repeats, rate):
+    out = run("stats", "--summary", stdin=b"kal match Asha\n" * repeats).out
+    rows = [" ".join(line.split()) for line in out.splitlines()]
+    assert f"hi → en {repeats} {repeats} {rate} kal match" in rows
+    assert f"dep: hi → en {repeats} {repeats} {rate} kal → match" in rows
+    assert f"NOUN {repeats} {repeats} {rate} {3 * repeats}" in rows
+
+
 def test_other_columns_come_back_and_the_file_name_chooses_the_format(run, tmp_path):
     (tmp_path / "posts.csv").write_text("id,post\n7,kal match\n", "utf-8")
     for name in ("out.json", "out.html"):

@@ -15,11 +15,11 @@ from khichdi.formats.files import extension, open_output
 from khichdi.formats.html.report import report
 from khichdi.formats.mixing import Posts, as_json, as_table
 from khichdi.formats.records import Record
-from khichdi.languages import TAGS
-from khichdi.metrics.mixing import PAIR, Mixing
+from khichdi.languages import PAIR, TAGS
+from khichdi.metrics.mixing import Mixing
 from khichdi.pipeline import load
 
-_USED: frozenset[Field] = frozenset(["lang", "upos", "deprel"])
+_USED: frozenset[Field] = frozenset(["lang", "upos", "head", "deprel"])
 
 
 class Report(StrEnum):
@@ -43,6 +43,7 @@ def stats(
     ] = None,
     model: options.Model = "fast",
     lexicon: options.Lexicon = None,
+    conventions: options.Conventions = None,
     encoder: options.Encoder = None,
     jobs: options.Jobs = 1,
 ) -> None:
@@ -52,7 +53,8 @@ def stats(
     if output and extension(output) in ("csv", "tsv", "jsonl", "conllu") and to == Report.table:
         raise InputError(f"{output}: stats writes a table, JSON or HTML; name the file .txt, .json or .html")
     sources = open_sources(files, source_format, column)
-    job = Job(load(model, lexicon=lexicon, encoder=encoder), _doc, _USED, FIELDS)
+    nlp = load(model, lexicon=lexicon, encoder=encoder, conventions=conventions)
+    job = Job(nlp, _doc, _USED, FIELDS)
 
     def measured(docs: Iterable[Doc]) -> Posts:
         for doc in _whole_posts(docs):
@@ -97,7 +99,7 @@ def _whole_posts(docs: Iterable[Doc]) -> Iterator[Doc]:
     number = None
     for doc in docs:
         sentence_id = str(doc.meta.get("sent_id"))
-        if post and number and sentence_id == f"{number}-{len(post.sentences) + 1}":
+        if post and number and sentence_id.rpartition("-")[0] == number:
             shift = len(post.text) + 1
             post.text += " " + doc.text
             tokens = [t._replace(start=t.start + shift, end=t.end + shift) for t in doc.tokens]
@@ -106,7 +108,7 @@ def _whole_posts(docs: Iterable[Doc]) -> Iterator[Doc]:
         if post:
             yield post
         post, number = doc, sentence_id.removesuffix("-1")
-        if not (doc.sentences and f"# newdoc id = {number}" in doc.sentences[0].conllu):
+        if number == sentence_id or f"# newdoc id = {number}" not in doc.sentences[0].conllu:
             number = None
     if post:
         yield post

@@ -14,6 +14,8 @@ Posts = Iterable[tuple[Doc, PostMixing]]
 
 LONG_SPAN = 10
 TEXT_SHOWN = 60
+# A percentage of fewer cases than this says more than is known.
+FEWEST_FOR_PERCENT = 20
 
 
 class Measure(NamedTuple):
@@ -39,6 +41,62 @@ MEASURES = (
     Measure("switches", "switches", 0, "changes of language within a post"),
     Measure("matrix_language", "matrix", 0, "the language with more words"),
 )
+
+
+class Share(NamedTuple):
+    """A row of a table: so many cases out of so many that were possible."""
+
+    label: str
+    cases: int
+    total: int
+    note: str
+
+    @property
+    def percent(self) -> str:
+        return f"{self.cases / self.total:.0%}" if self.total >= FEWEST_FOR_PERCENT else "-"
+
+
+def direction_rows(corpus: Mixing) -> list[Share]:
+    return [
+        Share(
+            f"{row['from']} → {row['to']}",
+            row["switches"],
+            row["words"],
+            ", ".join(f"{example['before']} {example['after']}" for example in row["examples"]),
+        )
+        for row in corpus.switches_by_direction
+    ]
+
+
+def arc_rows(corpus: Mixing) -> list[Share]:
+    """Each relation and direction that joins the languages, the commonest first."""
+    first, second = corpus.languages
+    rows = [
+        Share(
+            f"{relation}: {head} → {second if head == first else first}",
+            row["across"],
+            row["arcs"],
+            ", ".join(f"{example['head']} → {example['dependent']}" for example in row["examples"]),
+        )
+        for relation, arcs in corpus.arcs_across_languages.items()
+        for head, row in arcs["by_head"].items()
+        if row["across"]
+    ]
+    return sorted(rows, key=lambda row: -row.cases)
+
+
+def label_rows(corpus: Mixing) -> dict[str, list[Share]]:
+    """The switches that fall on each relation and POS tag. The note is how many tokens have it in all."""
+    return {
+        title: [
+            Share(label, int(row["switches"]), int(row["words"]), f"{tokens[label]:,}")
+            for label, row in table.items()
+        ]
+        for title, table, tokens in (
+            ("relation", corpus.switches_by_deprel, corpus.tokens_by_deprel),
+            ("POS tag", corpus.switches_by_upos, corpus.tokens_by_upos),
+        )
+    }
 
 
 def headline(corpus: Mixing) -> str:
@@ -79,10 +137,16 @@ def as_table(posts: Posts, corpus: Mixing) -> Iterator[str]:
     for measure in MEASURES:
         yield f"{measure.title:<14}{measure.show(corpus):>10}  {measure.meaning.format(*corpus.languages)}\n"
     yield _block(("span length", *corpus.languages), span_rows(corpus).items())
-    for title, table in (("relation", corpus.switches_by_deprel), ("POS tag", corpus.switches_by_upos)):
-        rows = [(label, (r["switches"], r["words"], f"{r['rate']:.1%}")) for label, r in table.items()]
-        if rows:
-            yield _block((title, "switches", "words", "rate"), rows)
+    yield _shares(("direction", "switches", "of words", "rate", "examples"), direction_rows(corpus))
+    yield _shares(("head → dependent", "across", "of arcs", "rate", "examples"), arc_rows(corpus))
+    for title, rows in label_rows(corpus).items():
+        yield _shares((title, "switches", "of words", "rate", "all tokens"), rows)
+
+
+def _shares(header: tuple[str, ...], rows: list[Share]) -> str:
+    lines = [(printable(r.label), f"{r.cases:,}", f"{r.total:,}", r.percent, printable(r.note)) for r in rows]
+    numbers = range(1, 4 if header[-1] == "examples" else 5)
+    return "\n" + aligned([header, *lines], right=numbers) if rows else ""
 
 
 def _block(header: tuple[str, ...], rows: Iterable[tuple[str, Iterable[object]]]) -> str:

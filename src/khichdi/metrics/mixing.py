@@ -6,8 +6,8 @@
         post.cmi, post.matrix_language
     corpus.to_dict()
 
-Only words of the two languages count. Names, punctuation and the like neither end a span nor make a
-switch, and no span or switch runs from one post into the next.
+Only words of the two languages count. Names, punctuation, mixed words, other languages and the like neither
+end a span nor make a switch, and no span or switch runs from one post into the next.
 """
 
 from collections import Counter
@@ -18,9 +18,16 @@ from math import sqrt
 from typing import Any
 
 from khichdi.doc import Doc, Token
-from khichdi.languages import PAIR
+from khichdi.languages import OTHER, PAIR, UNIVERSAL, language_of
+from khichdi.metrics.crossings import Crossings
 
 RATIO_BINS = 10
+_RETWEET = ("RT", "rt")
+
+
+def language_tags(tokens: Iterable[Token]) -> list[str | None]:
+    """The tokens' tags, but that the mark of a retweet is in no language, whatever a treebank calls it."""
+    return [UNIVERSAL if token.form in _RETWEET and token.lang == "en" else token.lang for token in tokens]
 
 
 def mixing_ratio(doc: Doc, languages: tuple[str, str] = PAIR) -> float | None:
@@ -29,8 +36,13 @@ def mixing_ratio(doc: Doc, languages: tuple[str, str] = PAIR) -> float | None:
 
 
 def minority_share(doc: Doc, languages: tuple[str, str] = PAIR) -> float:
-    """The rarer language's share, from 0 to 0.5. A mix of 30:70 gives exactly 0.3 either way round."""
-    tags = [token.lang for token in doc.tokens]
+    """The rarer language's share, from 0 to 0.5. A mix of 30:70 gives exactly 0.3 either way round.
+
+    It is 0 for a post in another language, whose few words with these tags are loans or mistakes.
+    """
+    tags = language_tags(doc.tokens)
+    if languages == PAIR and language_of(tags) == OTHER:
+        return 0.0
     counts = list(map(tags.count, languages))
     return _share(min(counts), sum(counts)) or 0.0
 
@@ -126,7 +138,7 @@ class PostMixing(_Measures):
     @classmethod
     def of(cls, doc: Doc, languages: tuple[str, str] = PAIR) -> "PostMixing":
         tokens = doc.tokens
-        tags = [token.lang for token in tokens]
+        tags = language_tags(tokens)
         words = [tag for tag in tags if tag is not None and tag in languages]
         switches = [tokens[index] for index in switch_points(tags, languages)]
         spans = Counter([(language, len(list(run))) for language, run in groupby(words)])
@@ -169,6 +181,8 @@ class Mixing(_Measures):
     _cmi_sum: float = 0.0
     _labels: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
     _switch_labels: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
+    _token_labels: Counter[tuple[str | None, str | None]] = field(default_factory=Counter)
+    _crossings: Crossings = field(default_factory=Crossings)
 
     @classmethod
     def of(cls, docs: Iterable[Doc], languages: tuple[str, str] = PAIR) -> "Mixing":
@@ -192,11 +206,19 @@ class Mixing(_Measures):
         if post.mixing_ratio is not None:
             self._ratio_sum += post.mixing_ratio
             self.ratio_histogram[min(RATIO_BINS * first // (first + second), RATIO_BINS - 1)] += 1
+        sentences = [self._words_of(sentence.tokens) for sentence in doc.sentences]
+        words = [word for sentence in sentences for word in sentence.values()]
+        self._crossings.add(self.posts, words, sentences)
+        self._token_labels.update([(token.upos, token.deprel) for token in doc.tokens])
         # A post's first word follows nothing, so no switch can fall on it.
-        labels = [(token.upos, token.deprel) for token in doc.tokens if token.lang in self.languages]
-        self._labels.update(labels[1:])
+        self._labels.update([(word.upos, word.deprel) for word in words[1:]])
         self._switch_labels.update([(token.upos, token.deprel) for token in post.switch_tokens])
         return post
+
+    def _words_of(self, tokens: list[Token]) -> dict[int, Token]:
+        """A sentence's words of the two languages, by their IDs."""
+        tagged = enumerate(zip(tokens, language_tags(tokens), strict=True), 1)
+        return {number: token for number, (token, tag) in tagged if tag in self.languages}
 
     @property
     def mixing_ratio(self) -> float | None:
@@ -222,6 +244,31 @@ class Mixing(_Measures):
     def switches_by_deprel(self) -> dict[str, dict[str, float]]:
         """As `switches_by_upos`, for the relation of the word to its head."""
         return self._switches_by(1)
+
+    @property
+    def switches_by_direction(self) -> list[dict[str, Any]]:
+        """For each language: the `switches` from it, its `words` that another word follows, and examples."""
+        return self._crossings.switches(self.languages)
+
+    @property
+    def arcs_across_languages(self) -> dict[str, dict[str, Any]]:
+        """For each relation: the `arcs` between words, how many of them are `across`, and examples."""
+        return self._crossings.arcs(self.languages)
+
+    @property
+    def tokens_by_upos(self) -> Counter[str | None]:
+        """All tokens, also those that no switch can fall on."""
+        return self._tokens_by(0)
+
+    @property
+    def tokens_by_deprel(self) -> Counter[str | None]:
+        return self._tokens_by(1)
+
+    def _tokens_by(self, column: int) -> Counter[str | None]:
+        tokens: Counter[str | None] = Counter()
+        for labels, count in self._token_labels.items():
+            tokens[labels[column]] += count
+        return tokens
 
     def _switches_by(self, column: int) -> dict[str, dict[str, float]]:
         words: Counter[str] = Counter()
@@ -252,6 +299,8 @@ class Mixing(_Measures):
                 language or "neither": self.matrix_languages[language] for language in (*self.languages, None)
             },
             "ratio_histogram": list(self.ratio_histogram),
+            "switches_by_direction": self.switches_by_direction,
+            "arcs_across_languages": self.arcs_across_languages,
             "switches_by_upos": self.switches_by_upos,
             "switches_by_deprel": self.switches_by_deprel,
         }
