@@ -52,3 +52,9 @@ def cli(tmp_path, monkeypatch, capsys):
         return Result(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def run(cli, fake_model):
+    """Run a subcommand with the fake model."""
+    return lambda command, *arguments, **options: cli(command, "--model", fake_model, *arguments, **options)

@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import lzma
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -10,9 +11,10 @@ from hypothesis import strategies as st
 
 from khichdi import InputError
 from khichdi.formats.conllu import read_conllu, to_conllu
+from khichdi.formats.entries import MAX_RECORD_LINES
 from khichdi.formats.files import open_output
+from khichdi.formats.formulas import inert, unguarded
 from khichdi.formats.records import Source
-from khichdi.formats.tables import inert
 from khichdi.formats.terminal import to_table
 
 CONLLU = """# sent_id = a
@@ -112,6 +114,36 @@ def test_stray_quotes_in_tsv_swallow_nothing(file):
     assert [record.fields["text"] for record in source] == posts
 
 
+def test_two_stray_quotes_in_tsv_merge_no_rows(file):
+    posts = ['"yaar kya baat hai', "kal milte hain", 'naya tv 55"', "ok"]
+    source = Source(file("a.tsv", "id\ttext\n" + "".join(f"1\t{post}\n" for post in posts)))
+    assert [record.text for record in source] == posts
+
+
+def test_an_empty_post_in_a_table_of_one_column_keeps_its_row(file):
+    assert [record.text for record in Source(file("a.csv", 'text\nkal\n""\nok\n'))] == ["kal", "", "ok"]
+
+
+def test_many_rows_of_stray_quotes_are_all_read(file):
+    source = Source(file("a.tsv", "item\ttext\n" + 'tv 55"\t"acha hai\n' * 20_000))
+    assert [record.text for record in source] == ['"acha hai'] * 20_000
+
+
+def test_a_very_wide_header(file):
+    [record] = Source(file("a.csv", "note," * 16_000 + "text\n" + "," * 16_000 + "kal"))
+    assert record.text == "kal" and list(record.fields)[-2] == "note_16000"
+
+
+def test_an_unclosed_quote_is_refused_without_holding_the_file(file):
+    source = Source(file("a.csv", 'id,text\n1,"open\n' + "2,kal\n" * 20 * MAX_RECORD_LINES))
+    tracemalloc.start()
+    with pytest.raises(InputError, match=r":2: .*closing quote"):
+        list(source)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20_000_000
+
+
 @given(st.lists(st.text('a ,;"\n\r\t\u2028'), max_size=4), st.sampled_from(",;\t"))
 def test_any_table_that_a_spreadsheet_writes(tmp_path_factory, posts, delimiter):
     content = io.StringIO()
@@ -143,9 +175,32 @@ def test_a_bad_record_is_named_with_its_line(file, name, content, message):
         list(Source(file(name, content)))
 
 
-def test_no_cell_is_a_formula():
-    assert all(inert(cell) == "'" + cell for cell in ["=1+1", "+A1", "-1+2", "@dost", " =1", "\tx"])
-    assert list(map(inert, ["-1.5", "+91", "a=b", -2, None])) == ["-1.5", "+91", "a=b", "-2", ""]
+@pytest.mark.parametrize(
+    "cell", ["=1+1", "+A1", "-1+2", "- plz call", "@SUM(A1)", "+cmd|' /C x'!A0", "\t=1", "+91-00000-00000"]
+)
+def test_what_a_spreadsheet_would_compute_is_guarded(cell):
+    assert inert(cell) == "'" + cell
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["@asha kal aana", "@asha kal (9 baje)", "+91 00000 00000", "-", "-5", "-.5", "-_-", "a=b", "'kal'"],
+)
+def test_every_other_cell_is_left_alone(cell):
+    assert inert(cell) == unguarded(cell) == cell
+
+
+@given(st.text("'=+-@ a1(|!"))
+def test_the_guard_can_always_be_undone(cell):
+    assert unguarded(inert(cell)) == cell
+
+
+@pytest.mark.parametrize("command", [["parse"], ["filter", "--min-ratio", "0"]])
+def test_reading_our_own_csv_undoes_the_guard(run, file, command):
+    run(*command, file("a.jsonl", '{"=n": "-1+2", "text": "- plz call"}'), "-o", "out.csv")
+    [record] = Source("out.csv")
+    assert "'- plz call" in record.raw
+    assert (record.text, record.fields["=n"]) == ("- plz call", "-1+2")
 
 
 def test_a_post_cannot_command_the_terminal(fake):

@@ -69,7 +69,7 @@ def test_a_treebanks_own_tags_are_used_and_another_pair_has_to_be_named(run):
 
 
 @pytest.mark.parametrize(
-    ("to", "expected"), [("table", "Posts: 0"), ("html", "Posts: 0"), ("json", '"posts": 0')]
+    ("to", "expected"), [("table", "Posts: 0"), ("html", "Posts: 0"), ("json", '"posts":0')]
 )
 def test_an_empty_input(run, to, expected):
     result = run("stats", "--to", to)

@@ -10,8 +10,10 @@ from typing import Annotated, Any
 
 import typer
 
-from khichdi.errors import KhichdiError
+from khichdi.cli.failures import STOP_SIGNALS, explain, tell
+from khichdi.storage.folder import ModelFolder
 
+DEFAULT_MODEL = "fast"
 # Each is a function or a Typer, and only the one that is run gets imported.
 COMMANDS = {
     "parse": "khichdi.cli.parse:parse",
@@ -27,7 +29,25 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    # Leave by an exception, so that partial files are removed and workers are stopped. nohup is obeyed.
+    heeded = [each for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
+    previous = {each: signal.signal(each, lambda number, _: sys.exit(128 + number)) for each in heeded}
+    try:
+        _run(sys.argv[1:] if arguments is None else list(arguments))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        tell(message)
+        _finish_output()
+        sys.exit(1)
+    finally:
+        for each, handler in previous.items():
+            signal.signal(each, handler)
+
+
+def _run(arguments: list[str]) -> None:
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -43,15 +63,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
             app.add_typer(command, name=name)
         else:
             app.command(name)(_quiet_when_cut_off(command))
-    # Leave by an exception, so that partial files are removed and workers are stopped.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    app(arguments, prog_name="khichdi")
+
+
+def _finish_output() -> None:
+    """Python flushes standard output again at exit, and complains if that fails too."""
     try:
-        app(arguments, prog_name="khichdi")
-    except (KhichdiError, OSError) as error:
-        print("khichdi:", " ".join(str(error).splitlines()), file=sys.stderr)
-        sys.exit(1)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _show_version(asked: bool) -> None:
@@ -59,12 +80,16 @@ def _show_version(asked: bool) -> None:
         from importlib.metadata import version
 
         print("khichdi", version("khichdi"))
+        print("model", DEFAULT_MODEL, ModelFolder.open(DEFAULT_MODEL).checksum)
         raise typer.Exit
 
 
 def _khichdi(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+        bool,
+        typer.Option(
+            "--version", callback=_show_version, is_eager=True, help="Show the version and the model."
+        ),
     ] = False,
 ) -> None:
     """Analyse Hindi-English code-switched text."""
@@ -78,7 +103,6 @@ def _quiet_when_cut_off(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**options)
         except BrokenPipeError:
-            # Python flushes standard output again at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _finish_output()
 
     return run

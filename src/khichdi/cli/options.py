@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from khichdi import fields
+from khichdi.errors import InputError
 from khichdi.formats.records import InputFormat
+from khichdi.languages import PAIR
 from khichdi.pipeline import DECODINGS
 
 Files = Annotated[
@@ -20,7 +22,14 @@ From = Annotated[
 ]
 Column = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="The CSV, TSV or JSON field that holds the post. [default: text]"),
+    typer.Option(metavar="NAME", help="The field that holds the post; a.b is b inside a. [default: text]"),
+]
+Sheet = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The sheet of a workbook. [default: the one that has the column]"),
+]
+SkipBad = Annotated[
+    bool, typer.Option("--skip-bad", help="Name each bad record on standard error, and carry on.")
 ]
 Output = Annotated[
     Path | None,
@@ -35,9 +44,7 @@ Decoding = Annotated[
 ]
 Conventions = Annotated[
     fields.Conventions | None,
-    typer.Option(
-        help="Standard UD, or as the training trees are. [default: ud for shipped models]"
-    ),
+    typer.Option(help="Standard UD, or as the training trees are. [default: ud for shipped models]"),
 ]
 Encoder = Annotated[
     Path | None,
@@ -48,3 +55,11 @@ Keep = Annotated[
     bool,
     typer.Option("--keep", help="Keep the values that CoNLL-U input already has, and fit the rest to them."),
 ]
+
+
+def language_pair(languages: str | None) -> tuple[str, str]:
+    """What --languages names."""
+    match languages.replace(",", " ").split() if languages else PAIR:
+        case [first, second] if first != second:
+            return first, second
+    raise InputError(f"--languages takes two different tags, such as hi,en, not {languages!r}")

@@ -15,7 +15,7 @@ from khichdi.formats.files import extension, open_output
 from khichdi.formats.html.report import report
 from khichdi.formats.mixing import Posts, as_json, as_table
 from khichdi.formats.records import Record
-from khichdi.languages import PAIR, TAGS
+from khichdi.languages import TAGS
 from khichdi.metrics.mixing import Mixing
 from khichdi.pipeline import load
 
@@ -35,8 +35,10 @@ def stats(
     files: options.Files = None,
     source_format: options.From = None,
     column: options.Column = None,
+    sheet: options.Sheet = None,
     to: Annotated[Report | None, typer.Option(help="[default: from the file name, else table]")] = None,
     output: options.Output = None,
+    skip_bad: options.SkipBad = False,
     summary: Annotated[bool, typer.Option("--summary", help="Give the corpus alone, not each post.")] = False,
     languages: Annotated[
         str | None, typer.Option(metavar="A,B", help="The tags of the two languages. [default: hi,en]")
@@ -48,11 +50,11 @@ def stats(
     jobs: options.Jobs = 1,
 ) -> None:
     """Measure code-mixing, in each post and in the corpus. The labels that CoNLL-U already has are used."""
-    corpus = Mixing(_pair(languages) if languages else PAIR)
+    corpus = Mixing(options.language_pair(languages))
     to = to or Report.__members__.get(extension(output or ""), Report.table)
     if output and extension(output) in ("csv", "tsv", "jsonl", "conllu") and to == Report.table:
         raise InputError(f"{output}: stats writes a table, JSON or HTML; name the file .txt, .json or .html")
-    sources = open_sources(files, source_format, column)
+    sources = open_sources(files, source_format, column, sheet=sheet)
     nlp = load(model, lexicon=lexicon, encoder=encoder, conventions=conventions)
     job = Job(nlp, _doc, _USED, FIELDS)
 
@@ -69,7 +71,11 @@ def stats(
     with (
         open_output(output, [*(source.path for source in sources), lexicon]) as out,
         results(
-            job, sources, jobs, quiet=writes_to_terminal(output) and not (summary and to == "table")
+            job,
+            sources,
+            jobs,
+            quiet=writes_to_terminal(output) and not (summary and to == "table"),
+            skip_bad=skip_bad,
         ) as docs,
     ):
         out.writelines(_WRITERS[to](measured(docs), corpus))
@@ -77,13 +83,6 @@ def stats(
 
 def _doc(number: int, record: Record, doc: Doc) -> Doc:
     return doc
-
-
-def _pair(languages: str) -> tuple[str, str]:
-    match languages.replace(",", " ").split():
-        case [first, second] if first != second:
-            return first, second
-    raise InputError(f"--languages takes two different tags, such as hi,en, not {languages!r}")
 
 
 def _check_pair(corpus: Mixing) -> None:

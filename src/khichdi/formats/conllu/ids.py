@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
-_ID_LINE = re.compile(r"^(#\s*(newdoc id|sent_id)\s*=[^\S\n]*)(\S.*)", re.MULTILINE)
+_ID_LINE = re.compile(r"^(#\s*(newdoc id|sent_id)\s*=[^\S\n]*)(\S[^\r\n]*)", re.MULTILINE)
 _NUMBER = re.compile("[0-9]{1,15}")
 
 

@@ -1,6 +1,5 @@
 """Sentences' lines as Docs."""
 
-import json
 import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
@@ -17,6 +16,7 @@ from khichdi.formats.conllu.blocks import Block, comments_of, read_blocks
 from khichdi.formats.conllu.edits import MAX_EDITED_WORDS, is_word, mend
 from khichdi.formats.conllu.layout import BLANK, DEPS, FORM, HEAD, ID, LEMMA, MISC, NO_SPACE, Items, Row
 from khichdi.formats.conllu.writing import merged_misc
+from khichdi.formats.json_values import DECODER
 
 # What shows that a file has a field whose usual value is written as nothing.
 _SIGNS: dict[Field, re.Pattern[str]] = {
@@ -263,7 +263,7 @@ def _meta(sentence_id: str | None, comment: str | None) -> dict[str, Any]:
     meta: Any = {}
     if comment is not None:
         try:
-            meta = json.loads(comment)
+            meta = DECODER.decode(comment)
         except (ValueError, RecursionError):
             meta = None
         if not isinstance(meta, dict):  # some other program's comment

@@ -1,6 +1,5 @@
 """Docs as CoNLL-U. A sentence that was read from CoNLL-U keeps all of its lines that are still true."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, count, repeat
@@ -11,6 +10,7 @@ from khichdi.doc import Doc, Sentence, Token
 from khichdi.fields import OUTSIDE
 from khichdi.formats.conllu import layout
 from khichdi.formats.conllu.layout import BLANK, COLUMNS, FEATS, FORM, ID, MISC, NO_SPACE, Items, Row
+from khichdi.formats.json_values import spaced_json
 from khichdi.grammar.features import inflected_as
 from khichdi.languages import ENGLISH, HINDI, OTHER
 from khichdi.text.scripts import has_devanagari, nfc
@@ -56,10 +56,10 @@ def to_conllu(doc: Doc, number: int = 1, *, confidence: bool = False, lexicon: E
 
 def _one_line_json(value: Any) -> str:
     """JSON that neither NFC nor any program's idea of a line break will change."""
-    readable = json.dumps(value, ensure_ascii=False, default=str)
+    readable = spaced_json(value)
     if readable.isprintable() and nfc(readable) == readable:
         return readable
-    return json.dumps(value, default=str)
+    return spaced_json(value, ensure_ascii=True)
 
 
 def _glued(tokens: Sequence[Token], text: str) -> list[bool]:
