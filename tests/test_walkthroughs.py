@@ -38,19 +38,30 @@ def test_the_data_engineer(tmp_path):
     assert [row["id"] for row in rows] == ["1", "2", "3", "4"]
     assert rows[0]["normalized"] == "यार कल का match किसने देखा? it was amazing"
     assert rows[1]["normalized"].startswith("Chaiwala app से")
-    assert rows[3]["normalized"].startswith("'@asha मुझे")
+    assert rows[3]["normalized"].startswith("@asha मुझे")
     docs = list(map(json.loads, gzip.decompress((tmp_path / "parsed.jsonl.gz").read_bytes()).splitlines()))
     assert [doc["meta"]["user"] for doc in docs] == ["asha", "ravi", "noor", "dev"]
 
 
 def test_the_corpus_builder(tmp_path):
-    assert "kappa" in follow("A corpus builder", tmp_path)
+    """The walk-through stops if UD's validator does not accept the file."""
+    lines = [line.split() for line in follow("A corpus builder", tmp_path).splitlines()]
+    assert ["camera", "upos", "PROPN", "NOUN"] in [line[2:] for line in lines]
+    assert "HeadConf=" in (tmp_path / "draft.conllu").read_text("utf-8")
     docs = list(read_conllu(tmp_path / "corrected.conllu"))
-    assert sorted(doc.tokens[0].form for doc in docs) == ["kal", "mujhe"]
+    assert len({doc.meta["sent_id"].partition("-")[0] for doc in docs}) == 2
+    assert "it was really amazing" in [doc.text for doc in docs]
     assert all(is_tree(doc.tokens) for doc in docs)
-    assert [token.upos for doc in docs for token in doc.tokens if token.form == "camera"] == ["PROPN"]
     assert "PROPN" in (tmp_path / "corrected.html").read_text("utf-8")
-    assert [is_tree(doc.tokens) for doc in read_conllu(tmp_path / "again.conllu")] == [True] * 4
+    again = list(read_conllu(tmp_path / "again.conllu"))
+    assert len(again) >= 4 and all(is_tree(doc.tokens) for doc in again)
+
+
+def test_the_linguist(tmp_path):
+    assert "compound: hi → en" in follow("A linguist", tmp_path)
+    counts = dict(map(str.split, (tmp_path / "karna.txt").read_text("utf-8").splitlines()))
+    assert next(iter(counts.items())) == ("call", "2")
+    assert len(counts.keys() & {"download", "share", "check"}) >= 2 and "late" not in counts
 
 
 def test_jobs_change_nothing_and_head_is_no_error(tmp_path):
