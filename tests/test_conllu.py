@@ -255,6 +255,8 @@ def test_a_slip_in_a_head_is_not_taken_for_an_edit(keep):
 def test_a_gold_file_is_not_mended(save):
     with pytest.raises(InputError, match="blank line missing"):
         list(read_conllu(save(POST.replace("\n\n#", "\n#"))))
+    with pytest.raises(InputError, match="--keep renumbers"):
+        list(read_conllu(save(POST.replace("5 , _ PUNCT _ _ 4 punct _ CSID=univ\n", ""))))
 
 
 @pytest.mark.parametrize(("first", "second"), [("aa", "gaya"), ("ā", "jā")])

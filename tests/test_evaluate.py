@@ -134,6 +134,13 @@ def test_the_words_that_differ_are_listed(cli, read):
     assert "Nothing differs" in cli("evaluate", "gold.conllu", "--system", "gold.conllu", "--differences").out
 
 
+def test_a_name_that_promises_another_format_is_refused(cli, read, tmp_path):
+    read(*GOLD)
+    result = cli("evaluate", "gold.conllu", "--system", "gold.conllu", "-o", "scores.csv")
+    assert (result.code, ".txt or .json" in result.err) == (1, True)
+    assert not (tmp_path / "scores.csv").exists()
+
+
 def test_any_output_can_be_given(cli, read, fake_model):
     read([["kal _ yesterday NOUN _ 2 obl", "aana _ come VERB _ 0 root"]])
     command = ("evaluate", "gold.conllu", "--model", fake_model, "--to", "json")

@@ -77,6 +77,8 @@ def evaluate(
         raise InputError("--raw and --given are about a model's input, so they do not go with --system")
     if raw and given:
         raise InputError("--given needs the gold tokens, so it does not go with --raw")
+    if not to and extension(output or "") in ("csv", "tsv", "jsonl", "conllu", "html"):
+        raise InputError(f"{output}: evaluate writes a plain table or JSON; name the file .txt or .json")
     docs = list(read_conllu(gold))
     if not docs:
         raise InputError(f"{gold}: there are no sentences")

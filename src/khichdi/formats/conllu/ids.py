@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+from khichdi.formats.files import temporary_space
+
 _ID_LINE = re.compile(r"^(#\s*(newdoc id|sent_id)\s*=[^\S\n]*)(\S[^\r\n]*)", re.MULTILINE)
 _NUMBER = re.compile("[0-9]{1,15}")
 
@@ -19,7 +21,9 @@ def unique_ids(pieces: Iterable[str]) -> Iterator[str]:
     with closing(sqlite3.connect("", check_same_thread=False)) as database:
         ids = _Ids(database)
         for piece in pieces:
-            yield _ID_LINE.sub(ids.rewrite, piece)
+            with temporary_space(sqlite3.OperationalError):
+                rewritten = _ID_LINE.sub(ids.rewrite, piece)
+            yield rewritten
 
 
 class _Ids:

@@ -82,6 +82,8 @@ def _parse(block: Block, implied: frozenset[Field], *, edited: bool) -> Doc:
     if strays and not may_mend:
         row, wanted = strays[0]
         hint = "; is a blank line missing?" if row[ID] == "1" else ""
+        if not (edited or hint):
+            hint = "; khichdi parse --keep renumbers a file that was edited by hand"
         raise fault(row, f"the ID is {row[ID]!r}, not {wanted}{hint}")
 
     text = comments.get("text", "")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
-from tempfile import TemporaryFile
 
 from khichdi.doc import Doc
+from khichdi.formats.files import temporary_file, temporary_space
 from khichdi.formats.html.frame import PAGE_END, colour_class, page_start
 from khichdi.formats.html.glossary import language_name
 from khichdi.formats.mixing import (
@@ -28,15 +28,17 @@ POSTS_PER_TABLE = 100
 
 def report(posts: Posts, corpus: Mixing) -> Iterator[str]:
     # The summary comes first but is known last, so the posts wait on disk.
-    with TemporaryFile("w+", encoding="utf-8", errors="xmlcharrefreplace", newline="") as rows:
-        rows.writelines(_post_tables(posts))
+    with temporary_file() as rows:
+        with temporary_space():
+            rows.writelines(row.encode(errors="xmlcharrefreplace") for row in _post_tables(posts))
+            rows.flush()
         yield page_start("Code-mixing report", "report")
         yield _summary(corpus)
         if rows.tell():
             tags = [tag for tag, _ in corpus.tags.most_common() if tag]
             yield "<h2>Posts</h2>" + _key(tags, [_named(tag) for tag in tags])
         rows.seek(0)
-        yield from rows
+        yield from (row.decode() for row in rows)
     yield PAGE_END
 
 
