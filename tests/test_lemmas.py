@@ -8,10 +8,11 @@ from khichdi.training.lemmas import teach_lemmas, write_lemmas
 
 # Words are written as form/UPOS/lemma, and then features. HDTB's lemma of a verb is its stem.
 HDTB = """किया/VERB/कर की/VERB/कर की/ADP/का गयी/VERB/जा पढ़ा/VERB/पढ लड़के/NOUN/लड़का कमरे/NOUN/कमरा
-कमरों/NOUN/कमरा लड़कों/NOUN/लड़का घरों/NOUN/घर दिनों/NOUN/दिन ,/PUNCT/COMMA"""
+बनाने/VERB/बन कमरों/NOUN/कमरा लड़कों/NOUN/लड़का घरों/NOUN/घर दिनों/NOUN/दिन ,/PUNCT/COMMA"""
 EWT = """dogs/NOUN/dog cats/NOUN/cat cities/NOUN/city stories/NOUN/story went/VERB/go I/PRON/I me/PRON/I
-saw/NOUN/saw saw/VERB/see walked/VERB/walk talked/VERB/talk friend/NOUN/friend"""
+saw/NOUN/saw saw/VERB/see walked/VERB/walk talked/VERB/talk friend/NOUN/friend and/ADP/on/Typo=Yes"""
 EWT += " found/VERB/find/Tense=Past" * 5 + " found/VERB/found/VerbForm=Inf" * 3
+VERBS = "मँगाना करना जाना देना होना बनना बनाना चाहना रहना".split()
 
 
 def conllu(words):
@@ -28,7 +29,7 @@ def base(tmp_path_factory):
         "hdtb": conllu(HDTB),
         "ewt": conllu(EWT),
         "hi-words": "पैसा\t90\nपैसों\t30\nपैसे\t70\n",
-        "unimorph": "मँगाया\tमँगाना\tV\nकिया\tकरना\tV\nगया\tजाना\tV\nदिया\tदेना\tV\nहुआ\tहोना\tV\n",
+        "unimorph": "".join(f"{verb}\t{verb}\tV\n" for verb in VERBS),
         "forms": "mangaya\t50\tमँगाया\n",
     }
     for role, text in files.items():
@@ -55,8 +56,10 @@ def taught(words, base, path, lang=None):
         ("hi", "गई/VERB/जाना गयी/VERB/जाना मंगाया/VERB/मँगाना मँगाओ/VERB/मँगाना पढ़ा/VERB/पढ़ना"),
         ("hi", "उसने/PRON/वह वो/PRON/वह मेरेको/PRON/मैं इन्होंने/PRON/यह पैसों/NOUN/पैसा पैसे/NOUN/पैसा"),
         ("hi", "हूं/AUX/है होगा/AUX/है होगा/VERB/होना थीं/AUX/था रही/AUX/रहना दिया/AUX/देना"),
-        ("en", "friends/NOUN/friend Friends/NOUN/friend parties/NOUN/party jumped/VERB/jump me/PRON/I"),
+        ("en", "friends/NOUN/friend Friends/NOUN/friend parties/NOUN/party kicked/VERB/kick me/PRON/I"),
         ("en", "saw/NOUN/saw saw/VERB/see Is/AUX/be don't/AUX/do I'm/PRON/I"),
+        ("en", "sung/VERB/sing knives/NOUN/knife and/ADP/and rs/NOUN/rs"),
+        ("hi", "बनाने/VERB/बनाना परसों/NOUN/परसों लड़\u200dके/NOUN/लड़का"),
         ("ne", "Delhis/PROPN/Delhis Friends/NOUN/Friends"),
         ("univ", ",/PUNCT/, #dogs/NOUN/#dogs"),
         ("other", "gatos/NOUN/gatos"),
@@ -72,6 +75,22 @@ def test_lemmas(base, lang, words):
 def test_features_choose_between_two_verbs(base):
     assert lemma_of(base, "found", "VERB", "en", "Tense=Past") == "find"
     assert lemma_of(base, "found", "VERB", "en", "VerbForm=Inf") == "found"
+
+
+@pytest.mark.parametrize(
+    ("norm", "upos", "feats", "lemma"),
+    [
+        ("बना", "VERB", "Aspect=Perf|Gender=Masc", "बनना"),
+        ("बना", "VERB", "", "बनाना"),
+        ("बना दिया", "VERB", "Aspect=Perf", "बनाना"),
+        ("बना है", "VERB", "Aspect=Perf", "बनना"),
+        ("चाह रहे", "VERB", None, "चाहना"),
+        ("किसी ने", "PRON", None, "कोई"),
+        ("दिल्ली में", "PROPN", None, "दिल्ली"),
+    ],
+)
+def test_stems_perfectives_and_words_typed_as_one(base, norm, upos, feats, lemma):
+    assert lemma_of(base, norm, upos, "hi", feats) == lemma
 
 
 def test_a_guess_is_less_sure_than_a_listed_word(base):

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from khichdi.grammar.auxiliaries import auxiliary_lemma
+from khichdi.grammar.auxiliaries import Role, auxiliary_lemma, role_of
 from khichdi.grammar.paradigms import NUKTA, spelling_key
-from khichdi.languages import ACRONYM, HINDI, MIXED, NAME, OTHER, UNIVERSAL
+from khichdi.languages import ACRONYM, HINDI, MIXED, NAME, OTHER, PAIR, UNIVERSAL
 from khichdi.storage.arrays import Array
 from khichdi.storage.folder import ModelFolder
 
@@ -23,6 +23,8 @@ ANY_LANGUAGE = ""
 LONGEST_SUFFIX = 6
 # In `spellings`, for a key that two words share: राज and राज़.
 AS_TYPED = ""
+# These stand for features in an entry. बना is the perfective of बनना, and the bare stem of बनाना.
+PERFECTIVE, NOT_PERFECTIVE = "perfective", "not perfective"
 
 _UNINFLECTED_LANGUAGES = frozenset({NAME, ACRONYM, UNIVERSAL, OTHER})
 _UNINFLECTED_TAGS = frozenset({"PROPN", "PUNCT", "SYM", "X"})
@@ -30,6 +32,9 @@ _OPEN_CLASSES = frozenset({"ADJ", "NOUN", "VERB"})
 _CLITIC = re.compile(r"(?<=.)(?:n't|'(?:s|m|d|re|ve|ll))$")
 # A rule whose result is not a known lemma counts for this much.
 _UNKNOWN_LEMMA = 0.01
+# A word gets no unknown lemma if it is this likely to be its own, or would keep fewer letters than this.
+_MAYBE_ITS_OWN, _SHORTEST_STEM = 0.2, 2
+_JOINERS = dict.fromkeys([0x200C, 0x200D])
 _SURE, _LIKELY = 0.99, 0.9
 _CACHED = 1 << 16
 
@@ -54,6 +59,7 @@ class LemmaTable:
     spellings: dict[str, str] = field(default_factory=dict)
 
     def lemma(self, word: str, upos: str, feats: str | None = None) -> tuple[str, float]:
+        word = word.translate(_JOINERS) or word
         key = spelling_key(word)
         lemma, probability = self._lemma_key(key, upos, feats)
         spelling = self.spellings.get(lemma)
@@ -69,7 +75,10 @@ class LemmaTable:
             if "'" in key and (host := _CLITIC.sub("", key)) != key:
                 return self._lemma_key(host, upos, None)
             return self._by_ending(key, upos)
-        edit = (len(entry) > 1 and entry.get(f"{upos}|{feats}")) or entry.get(upos)
+        edit = entry.get(upos)
+        if feats is not None and len(entry) > 1:
+            aspect = PERFECTIVE if "Aspect=Perf" in feats else NOT_PERFECTIVE
+            edit = entry.get(f"{upos}|{feats}") or entry.get(f"{upos}|{aspect}") or edit
         if edit is None:
             # The tag is new for this word, or wrong. A pronoun or a postposition keeps its lemma anyway.
             commonest = next(iter(entry))
@@ -86,17 +95,27 @@ class LemmaTable:
         for start in range(max(0, len(key) - LONGEST_SUFFIX), len(key)):
             if rules := by_suffix.get(key[start:]):
                 break
-        best, highest, total = key, 0.0, 0.0
+        weights = {key: 0.0}
         for removed, added, weight in rules or ():
             if key.endswith(removed) and key != removed:
-                lemma = key.removesuffix(removed) + added
-                if not self._is_lemma(lemma, upos):
-                    weight *= _UNKNOWN_LEMMA
-                total += weight
-                if weight > highest:
-                    best, highest = lemma, weight
-        share = highest / total if total else 1.0
-        return best, share * (_SURE if self._is_lemma(best, upos) else _LIKELY)
+                stem = key.removesuffix(removed)
+                if self._is_lemma(stem + added, upos):
+                    weights[stem + added] = weight
+                elif len(stem) >= _SHORTEST_STEM:
+                    weights[stem + added] = weight * _UNKNOWN_LEMMA
+        total = sum(weights.values())
+        if not total:
+            return key, _LIKELY
+        best = max(weights, key=weights.__getitem__)
+        if self._is_lemma(best, upos):
+            return best, weights[best] / total * _SURE
+        if weights[key] >= _MAYBE_ITS_OWN * total:
+            best = key
+        return best, weights[best] / total * _LIKELY
+
+    def knows(self, word: str, upos: str) -> bool:
+        """Whether the word is a form of a listed lemma with this tag."""
+        return self._is_lemma(spelling_key(self.lemma(word, upos)[0]), upos)
 
     def _is_lemma(self, key: str, upos: str) -> bool:
         entry = self.words.get(key)
@@ -157,7 +176,9 @@ class Lemmatizer:
 
     def _lemma(self, norm: str, upos: str | None, lang: str | None, feats: str | None) -> tuple[str, float]:
         if is_own_lemma(upos, lang):
-            return norm, 1.0
+            # A name may have been typed together with its postposition.
+            first_word = norm.partition(" ")[0]
+            return (first_word if first_word and lang in (*PAIR, MIXED) else norm), 1.0
         language = HINDI.tag if lang == MIXED else lang
         table = self._tables.get(language or ANY_LANGUAGE) or self._tables.get(ANY_LANGUAGE)
         if table is None:
@@ -168,11 +189,14 @@ class Lemmatizer:
                 return listed, _SURE
             upos = "VERB"
         if " " in norm:
-            norm = _main_word(norm, upos, table)
+            norm, feats = _main_word(norm, upos, feats, table)
         return table.lemma(norm, upos, feats)
 
 
-def _main_word(norm: str, upos: str, table: LemmaTable) -> str:
+def _main_word(norm: str, upos: str, feats: str | None, table: LemmaTable) -> tuple[str, str | None]:
     """Of the words that were typed as one, the first that can have the token's tag: कर in कर दो."""
     words = norm.split() or [norm]
-    return next((word for word in words if upos in table.words.get(spelling_key(word), ())), words[0])
+    main = next((word for word in words if table.knows(word, upos)), words[0])
+    # In बना दिया, the features are those of the second verb.
+    has_vector = upos == "VERB" and main != words[-1] and role_of(words[-1], HINDI.tag) == Role.VECTOR
+    return main, "" if has_vector else feats

@@ -13,6 +13,8 @@ from khichdi.grammar.lemmas import (
     AS_TYPED,
     LEMMAS_FILE,
     LONGEST_SUFFIX,
+    NOT_PERFECTIVE,
+    PERFECTIVE,
     Edit,
     Entry,
     LemmaTable,
@@ -21,7 +23,7 @@ from khichdi.grammar.lemmas import (
     read_tables,
     spelled_like,
 )
-from khichdi.grammar.paradigms import INFINITIVE, spelling_key
+from khichdi.grammar.paradigms import INFINITIVE, spelling_key, verb_forms
 from khichdi.languages import ENGLISH, HINDI, MIXED
 from khichdi.storage.folder import ModelFolder
 from khichdi.text.scripts import canonical, has_devanagari
@@ -34,7 +36,7 @@ from khichdi.training.data.word_lists import corpus_forms, own_forms
 
 # Each of these is two words, which only a nukta or a chandrabindu tells apart.
 _MINIMAL_PAIRS = "राज सजा जमाना जाती जाया जंग जात बाजी खाना फन खुदाई जरा तेज हंस".split()
-_FROM_A_PARADIGM = 0.95
+_SURE, _FROM_A_PARADIGM, _BY_ASPECT, _EITHER = 0.99, 0.95, 0.9, 0.5
 # Features decide a word's lemma if they did so this often. A suffix has rules if this many words end in it.
 _ENOUGH_USES, _ENOUGH_WORDS = 3, 2
 _MOST_RULES, _RAREST_RULE = 5, 0.003
@@ -92,12 +94,10 @@ def _hindi_table(sources: Sources) -> LemmaTable:
     uses = Counter(token.lemma or "" for token in tokens if token.upos == "VERB")
     verbs += [verb for verb, count in uses.items() if count >= _ENOUGH_USES and verb.endswith(INFINITIVE)]
     made = list(inflections.hindi_inflections({w: n for w, n in counts.items() if has_devanagari(w)}, verbs))
-    table = _learn(tokens, made)
+    table = _learn(_fitting_paradigms(tokens, made), made)
+    _tell_stems_from_perfectives(table, made)
     pronouns = list(inflections.hindi_pronouns())
-    for form, upos, lemma in pronouns:
-        key = spelling_key(form)
-        old = table.words.get(key, {})
-        table.words[key] = old | {upos: _edit(key, spelling_key(lemma), 0.99)}
+    _settle(table, [*pronouns, *inflections.hindi_invariables()])
     table.spellings |= _standard_spellings(table, standard, [lemma for _, _, lemma in pronouns])
     table.spellings = {key: word for key, word in table.spellings.items() if key != word}
     return table
@@ -107,17 +107,51 @@ def _english_table(sources: Sources) -> LemmaTable:
     lines = {frozenset(filter(str.isalpha, line.lower().split())) for line in sources.lines("text-en")}
     counts = Counter(chain.from_iterable(lines))
     common = {word: count for word, count in counts.items() if count >= _ENOUGH_LINES and word.isascii()}
-    return _learn(_treebank_words(sources, "ewt", ENGLISH.tag), list(inflections.english_inflections(common)))
+    made = [*inflections.english_irregulars(), *inflections.english_inflections(common)]
+    return _learn(_treebank_words(sources, "ewt", ENGLISH.tag), made)
+
+
+def _fitting_paradigms(tokens: list[Token], made: list[Inflection]) -> list[Token]:
+    """Without the verbs whose lemma has no such form, while another does: HDTB has करना for करवाने."""
+    verbs = defaultdict(set)
+    for form, upos, lemma in made:
+        verbs[form, upos].add(lemma)
+
+    def fits(token: Token) -> bool:
+        lemmas = token.upos == "VERB" and verbs.get((spelling_key(token.form), "VERB"))
+        return not lemmas or spelling_key(token.lemma or "") in {*lemmas, "होना"}
+
+    return list(filter(fits, tokens))
+
+
+def _tell_stems_from_perfectives(table: LemmaTable, made: list[Inflection]) -> None:
+    verbs = {lemma for _, upos, lemma in made if upos == "VERB"}
+    for causative in sorted(verbs):
+        form = causative.removesuffix(INFINITIVE)
+        plain = form.removesuffix("ा") + INFINITIVE
+        if len(form) > 2 and plain != causative and plain in verbs and form in verb_forms(plain):
+            usual = _edit(form, spelling_key(table.lemma(form, "VERB")[0]), _EITHER)
+            entry = table.words.setdefault(form, {})
+            entry.setdefault("VERB", usual)
+            entry[f"VERB|{PERFECTIVE}"] = _edit(form, plain, _BY_ASPECT)
+            entry[f"VERB|{NOT_PERFECTIVE}"] = _edit(form, causative, _BY_ASPECT)
+
+
+def _settle(table: LemmaTable, settled: Iterable[Inflection]) -> None:
+    for form, upos, lemma in settled:
+        key = spelling_key(form)
+        table.words.setdefault(key, {})[upos] = _edit(key, spelling_key(lemma), _SURE)
 
 
 def _treebank_words(sources: Sources, role: str, language: str) -> list[Token]:
-    """The validator's list settles the lemmas of auxiliaries, and any others are verbs."""
+    """The validator's list settles the lemmas of auxiliaries, so they teach only as verbs."""
     trees = read_treebank(sources, role) if sources.of(role) else []
-    tokens = _teaching(token for tree in trees for token in convert_morphology(tree, role))
+    spelled = ([token for token in tree if "Typo=Yes" not in (token.feats or "")] for tree in trees)
+    tokens = _teaching(token for tree in spelled for token in convert_morphology(tree, role))
     return [
         token._replace(upos="VERB") if token.upos == "AUX" else token
         for token in tokens
-        if token.upos != "AUX" or not auxiliary_lemma(token.form, language)
+        if token.upos != "AUX" or not auxiliary_lemma(token.form, language) or token.lemma == "जाना"
     ]
 
 
@@ -200,7 +234,7 @@ def _entry(word: str, by_tag: Mapping[str, Counter[str]]) -> Entry:
         if tag == upos or (lemmas[lemma] >= _ENOUGH_USES and lemma != _commonest(by_tag[upos])):
             # Few levels of probability let many words share an entry.
             share = lemmas[lemma] / lemmas.total()
-            entry[tag] = _edit(word, lemma, 0.99 if share > 0.95 else round(share, 1))
+            entry[tag] = _edit(word, lemma, _SURE if share > 0.95 else round(share, 1))
     return entry
 
 

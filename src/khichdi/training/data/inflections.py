@@ -29,6 +29,29 @@ _PRONOUNS = {
     "अपना": ("", "अपनी अपने अपनों"),
 }
 _PRONOMINAL_ADJECTIVES = "ऐसा वैसा जैसा कैसा इतना उतना जितना कितना कौनसा".split()
+# These only look like plurals.
+_INVARIABLE_NOUNS = "परसों तरसों नरसों सरसों".split()
+_IRREGULAR_VERBS = """arise arose arisen, awake awoke awoken, beat beaten, become became, begin began begun,
+bend bent, bite bit bitten, bleed bled, blow blew blown, break broke broken, breed bred, bring brought,
+build built, burn burnt, buy bought, catch caught, choose chose chosen, cling clung, come came, creep crept,
+deal dealt, die dying, dig dug, draw drew drawn, dream dreamt, drink drank drunk, drive drove driven,
+eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought, flee fled, fling flung, fly flew flown,
+forbid forbade forbidden, forget forgot forgotten, forgive forgave forgiven, freeze froze frozen,
+give gave given, grow grew grown, hang hung, hide hid hidden, hold held, kneel knelt, lay laid, lead led,
+leap leapt, lend lent, lie lying lain, light lit, mislead misled, mistake mistook mistaken,
+misunderstand misunderstood, overcome overcame, overtake overtook overtaken, pay paid, rebuild rebuilt,
+repay repaid, resend resent, rewrite rewrote rewritten, ride rode ridden, ring rang rung, rise rose risen,
+seek sought, sell sold, shake shook shaken, shine shone, shoot shot, shrink shrank shrunk, sing sang sung,
+sink sank sunk, sit sat, slay slew slain, sleep slept, slide slid, smell smelt, speak spoke spoken,
+speed sped, spell spelt, spill spilt, spin spun, spit spat, spoil spoilt, spring sprang sprung,
+steal stole stolen, stick stuck, sting stung, stink stank stunk, strike struck, strive strove striven,
+swear swore sworn, sweep swept, swim swam swum, swing swung, teach taught, tear tore torn, throw threw thrown,
+tie tying, undergo underwent undergone, undo undid undone, uphold upheld, wake woke woken, wear wore worn,
+weave wove woven, weep wept, win won, withdraw withdrew withdrawn, withhold withheld, write wrote written"""
+_IRREGULAR_NOUNS = """calf calves, child children, crisis crises, elf elves, foot feet, goose geese,
+half halves, knife knives, leaf leaves, life lives, loaf loaves, mango mangoes, mosquito mosquitoes,
+mouse mice, ox oxen, potato potatoes, scarf scarves, shelf shelves, thief thieves, tomato tomatoes,
+tooth teeth, wife wives, wolf wolves"""
 
 
 class Inflection(NamedTuple):
@@ -43,6 +66,10 @@ def hindi_pronouns() -> Iterator[Inflection]:
         yield from (Inflection(form, "PRON", lemma) for form in (lemma, *joined, *others.split()))
     for lemma in _PRONOMINAL_ADJECTIVES:
         yield from (Inflection(form, "DET", lemma) for form in (lemma, *_adjective_forms(lemma)))
+
+
+def hindi_invariables() -> list[Inflection]:
+    return [Inflection(noun, "NOUN", noun) for noun in _INVARIABLE_NOUNS]
 
 
 def hindi_inflections(counts: Mapping[str, int], verbs: Iterable[str]) -> Iterator[Inflection]:
@@ -60,6 +87,12 @@ def hindi_inflections(counts: Mapping[str, int], verbs: Iterable[str]) -> Iterat
         yield from (Inflection(spelling_key(form), "VERB", verb) for form in verb_forms(verb))
     yield from _attested(counts, "NOUN", noun_forms, 1)
     yield from _attested(counts, "ADJ", _adjective_forms, 2)
+
+
+def english_irregulars() -> Iterator[Inflection]:
+    for upos, paradigms in (("VERB", _IRREGULAR_VERBS), ("NOUN", _IRREGULAR_NOUNS)):
+        for forms in map(str.split, paradigms.split(",")):
+            yield from (Inflection(form, upos, forms[0]) for form in forms)
 
 
 def english_inflections(counts: Mapping[str, int]) -> Iterator[Inflection]:
