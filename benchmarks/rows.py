@@ -11,7 +11,7 @@ import service
 import systems
 from harness import CORES, KHICHDI, SHORT_POST, Cost, command, count_words, fresh, stretch
 
-SPACY_BATCH_SIZES = (16, 64, 256, 1000)
+SPACY_BATCH_SIZES = (16, 64, 256)
 ENCODER_BATCH_SIZES = (8, 32)
 SHORT_WORDS = 15
 
@@ -36,7 +36,15 @@ class Bench:
 
     @cached_property
     def posts(self) -> list[str]:
-        return list(stretch(self.everything, self.size))
+        return self.take(self.size)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """Caches help more in a longer run, so the headline rows are measured at two sizes."""
+        return self.size, 6 * self.size
+
+    def take(self, size: int) -> list[str]:
+        return list(stretch(self.everything, size))
 
     @cached_property
     def words(self) -> int:
@@ -45,8 +53,7 @@ class Bench:
     def pipe_seconds(self, size: int) -> float:
         """What `nlp.pipe` takes. It is measured once, for all the rows that are set beside it."""
         if size not in self._pipe_seconds:
-            posts = list(stretch(self.everything, size))
-            self._pipe_seconds[size] = self.best(systems.khichdi_pipe, posts, self.model)
+            self._pipe_seconds[size] = self.best(systems.khichdi_pipe, self.take(size), self.model)
         return self._pipe_seconds[size]
 
     def best(self, function: Callable[..., float], *arguments: object, cores: int = 1) -> float:
@@ -74,12 +81,14 @@ class Bench:
         result = Result(f"{what}, {size:,} posts", f"{speed:,.0f} words/s, {share:.0%} of nlp.pipe")
         return result._replace(target=f">= {goal:.0%}", met=share >= goal) if goal else result
 
-    def command_row(self, *arguments: str, goal: float | None) -> Result:
-        """A command from start to exit, on enough posts that starting is a small part of it."""
-        size = 10 * self.size
-        return self.beside_pipe(
-            " ".join(arguments), size, self.khichdi(*arguments, self.file(size)).cpu, goal
-        )
+    def command_rows(self, *arguments: str, goal: float | None) -> Iterator[Result]:
+        """Start-up is timed on one post, and left out as it is for `nlp.pipe`."""
+        start_up = self.khichdi(*arguments, self.file(1)).cpu
+        for size in self.sizes:
+            seconds = self.khichdi(*arguments, self.file(size)).cpu
+            result = self.beside_pipe(" ".join(arguments), size, seconds - start_up, goal)
+            with_start_up = self.pipe_seconds(size) / seconds
+            yield result._replace(measured=f"{result.measured}; {with_start_up:.0%} with start-up")
 
 
 def _against(what: str, words: int, ours: float, peer: str, theirs: dict[int, float], goal: float) -> Result:
@@ -93,8 +102,13 @@ def _against(what: str, words: int, ours: float, peer: str, theirs: dict[int, fl
 
 
 def pipe(bench: Bench) -> Iterator[Result]:
-    theirs = {size: bench.best(systems.spacy_pipe, bench.posts, size) for size in SPACY_BATCH_SIZES}
-    yield _against("nlp.pipe, one core", bench.words, bench.pipe_seconds(bench.size), "spaCy", theirs, 3)
+    batch_sizes: Iterable[int] = SPACY_BATCH_SIZES
+    for size in bench.sizes:
+        posts = bench.take(size)
+        ours = bench.pipe_seconds(size)
+        theirs = {n: bench.best(systems.spacy_pipe, posts, n) for n in batch_sizes}
+        yield _against(f"nlp.pipe, {size:,} posts", count_words(posts), ours, "spaCy", theirs, 7)
+        batch_sizes = [min(theirs, key=theirs.__getitem__)]  # the longer run tries only the best
 
 
 def single(bench: Bench) -> Iterator[Result]:
@@ -111,28 +125,38 @@ def start(bench: Bench) -> Iterator[Result]:
     ours = bench.khichdi("parse", "--text", SHORT_POST).wall
     theirs = bench.run(sys.executable, "-c", systems.LOAD_SPACY).wall
     measured = f"{ours:.2f} s (importing and loading spaCy {theirs:.2f} s)"
-    yield Result("parse --text, start to exit", measured, "faster", ours < theirs)
+    yield Result("parse --text, start to exit", measured, "< 0.6 s", ours < 0.6)
+
+
+def footprint(bench: Bench) -> Iterator[Result]:
+    size = max(bench.sizes)
+    peak = bench.khichdi("parse", "--to", "jsonl", bench.file(size)).peak_mb
+    yield Result(f"peak memory, parse --to jsonl, {size:,} posts", f"{peak:.0f} MB", "< 400 MB", peak < 400)
+    on_disk = fresh(systems.model_megabytes, bench.model)
+    yield Result("the model's folder", f"{on_disk:.1f} MB", "< 40 MB", on_disk < 40)
 
 
 def cli(bench: Bench) -> Iterator[Result]:
     for to in ("conllu", "jsonl"):
-        yield bench.command_row("parse", "--to", to, goal=0.7)
+        yield from bench.command_rows("parse", "--to", to, goal=0.7)
 
 
 def component(bench: Bench) -> Iterator[Result]:
-    seconds = bench.best(systems.component_pipe, bench.posts, bench.model)
-    yield bench.beside_pipe("spaCy component", bench.size, seconds)
+    for size in bench.sizes:
+        seconds = bench.best(systems.component_pipe, bench.take(size), bench.model)
+        yield bench.beside_pipe("spaCy component", size, seconds)
 
 
 def serve(bench: Bench) -> Iterator[Result]:
-    wall, cpu = min(service.batch_load(bench.posts, bench.model) for _ in range(bench.repeats))
-    result = bench.beside_pipe("service, 4 clients sending 100 at a time", bench.size, wall)
-    yield result._replace(measured=f"{result.measured}; the server ran for {cpu / wall:.0%} of the time")
+    for size in bench.sizes:
+        wall, cpu = min(service.batch_load(bench.take(size), bench.model) for _ in range(bench.repeats))
+        result = bench.beside_pipe("service, 4 clients sending 100 at a time", size, wall)
+        yield result._replace(measured=f"{result.measured}; the server ran for {cpu / wall:.0%} of the time")
 
 
 def no_trees(bench: Bench) -> Iterator[Result]:
-    yield bench.command_row("filter", goal=None)
-    yield bench.command_row("parse", "--to", "text", goal=None)
+    yield from bench.command_rows("filter", goal=None)
+    yield from bench.command_rows("parse", "--to", "text", goal=None)
 
 
 def jobs(bench: Bench) -> Iterator[Result]:
@@ -216,11 +240,8 @@ def soak(bench: Bench) -> Iterator[Result]:
     yield Result(f"service, 64 clients for {bench.soak_seconds:g} s", measured, "none wrong or lost", met)
 
 
-QUICK = (pipe, single, start)
+QUICK = (pipe, single, start, footprint, cli, component, serve)
 SLOW = (
-    cli,
-    component,
-    serve,
     no_trees,
     jobs,
     stats,

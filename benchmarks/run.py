@@ -1,9 +1,10 @@
-"""Time Khichdi beside spaCy's en_core_web_sm on the same posts, and print a Markdown table. Needs Linux.
+"""Time Khichdi beside spaCy's whole en_core_web_sm on the same posts, and print a Markdown table.
 
-    python benchmarks/run.py POSTS                  the headline rows
-    python benchmarks/run.py POSTS cli serve soak   these rows
+    python benchmarks/run.py POSTS                  the headline rows, on 2,000 and 12,000 posts
+    python benchmarks/run.py POSTS pipe start soak  these rows
     python benchmarks/run.py POSTS all              every row
 
+It needs Linux, the dev extra and `python -m spacy download en_core_web_sm`.
 Each measurement has a fresh process, so that caches are cold, and reads every token of the result.
 Rows on one core are pinned to it and count CPU time. single, start, serve, jobs and spark count wall
 time, and need a quiet machine. The exit status is 1 if a target is missed.
@@ -27,7 +28,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="a folder of .txt or .txt.xz files with a post a line")
     parser.add_argument("rows", nargs="*", help=f"all, or any of: {', '.join(ROWS)}")
-    parser.add_argument("--posts", type=int, default=2000, help="the usual size (default: %(default)s)")
+    parser.add_argument("--posts", type=int, default=2000, help="the smaller size (default: %(default)s)")
     parser.add_argument("--repeats", type=int, default=1, help="report the best of this many runs")
     parser.add_argument("--model", default="fast")
     parser.add_argument(

@@ -1,4 +1,4 @@
-"""What is timed inside a fresh process. Each function loads its system, untimed, and returns seconds."""
+"""What is timed inside a fresh process. A timer loads its system, untimed, and returns seconds."""
 
 import os
 import statistics
@@ -10,12 +10,13 @@ from typing import Any
 from harness import SHORT_POST
 
 ENCODER = "FacebookAI/xlm-roberta-large"
+# The whole pipeline: tagger, parser, lemmatiser and entities.
 # spaCy imports every installed plug-in. Ours is stubbed out, so that the peer is not charged for it.
 LOAD_SPACY = """
 import sys, types
 sys.modules["khichdi.spacy"] = types.SimpleNamespace(make_component=None, __name__="khichdi.spacy")
 import spacy
-nlp = spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer", "attribute_ruler", "senter"])
+nlp = spacy.load("en_core_web_sm")
 """
 
 
@@ -34,14 +35,16 @@ def _load_khichdi(model: str) -> Any:
 def _read_spacy(docs: Iterable[Any]) -> None:
     for doc in docs:
         for t in doc:
-            _ = t.text, t.idx, t.norm_, t.tag_, t.head.i, t.dep_
+            _ = t.text, t.idx, t.norm_, t.lemma_, t.pos_, t.morph, t.head.i, t.dep_, t.ent_type_
+        _ = doc.ents
 
 
 def _read_khichdi(docs: Iterable[Any]) -> None:
     for doc in docs:
         for sentence in doc.sentences:
             for t in sentence.tokens:
-                _ = t.form, t.start, t.lang, t.norm, t.upos, t.head, t.deprel
+                _ = t.form, t.start, t.lang, t.norm, t.lemma, t.upos, t.feats, t.head, t.deprel, t.entity
+        _ = doc.entities
 
 
 def _seconds(run: Callable[[list[str]], object], posts: list[str]) -> float:
@@ -87,6 +90,12 @@ def khichdi_single(posts: list[str], model: str) -> float:
 def spacy_single(posts: list[str]) -> float:
     nlp = _load_spacy()
     return _median_seconds(lambda post: _read_spacy([nlp(post)]), posts)
+
+
+def model_megabytes(model: str) -> float:
+    from khichdi.storage.folder import ModelFolder
+
+    return sum(path.stat().st_size for path in ModelFolder.open(model).path.rglob("*")) / 1e6
 
 
 def plain_encoder(posts: list[str], batch_size: int) -> float:
