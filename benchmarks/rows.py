@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 import service
 import systems
+from exports import CASES, export
 from harness import CORES, KHICHDI, SHORT_POST, Cost, command, count_words, fresh, stretch
 
 SPACY_BATCH_SIZES = (16, 64, 256)
 ENCODER_BATCH_SIZES = (8, 32)
 SHORT_WORDS = 15
+# A sheet ends at about a million rows.
+POSTS_IN_A_SHEET_OF_TOKENS = 30_000
 
 
 class Result(NamedTuple):
@@ -32,6 +35,8 @@ class Bench:
     memory_posts: int
     soak_seconds: float
     scratch: Path
+    formats: list[str]
+    format_posts: list[int]
     _pipe_seconds: dict[int, float] = field(default_factory=dict)
 
     @cached_property
@@ -141,6 +146,26 @@ def cli(bench: Bench) -> Iterator[Result]:
         yield from bench.command_rows("parse", "--to", to, goal=0.7)
 
 
+def formats(bench: Bench) -> Iterator[Result]:
+    """A file of each format through `parse`. Start-up is timed on one post, and left out as nlp.pipe's is."""
+    for name in bench.formats:
+        most = POSTS_IN_A_SHEET_OF_TOKENS if name == "tokens-xlsx" else max(bench.format_posts)
+        start_up = _parse_export(bench, name, 1).cpu
+        for size in sorted({min(size, most) for size in bench.format_posts}):
+            cost = _parse_export(bench, name, size)
+            result = bench.beside_pipe(name, size, cost.cpu - start_up, 0.5 if "xlsx" in name else 0.7)
+            measured = f"{result.measured}; {start_up:.2f} s to start; {cost.peak_mb:.0f} MB"
+            yield result._replace(measured=measured)
+
+
+def _parse_export(bench: Bench, name: str, size: int) -> Cost:
+    source, to, *options = CASES[name]
+    path = bench.scratch / f"export-{size}.{source}"
+    if not path.exists():
+        fresh(export, path, bench.everything, size)  # a command's peak memory starts from this process's
+    return bench.khichdi("parse", path, "--from", source, "-o", bench.scratch / f"out.{to}", *options)
+
+
 def component(bench: Bench) -> Iterator[Result]:
     for size in bench.sizes:
         seconds = bench.best(systems.component_pipe, bench.take(size), bench.model)
@@ -242,6 +267,7 @@ def soak(bench: Bench) -> Iterator[Result]:
 
 QUICK = (pipe, single, start, footprint, cli, component, serve)
 SLOW = (
+    formats,
     no_trees,
     jobs,
     stats,

@@ -3,6 +3,7 @@
     python benchmarks/run.py POSTS                  the headline rows, on 2,000 and 12,000 posts
     python benchmarks/run.py POSTS pipe start soak  these rows
     python benchmarks/run.py POSTS all              every row
+    python benchmarks/run.py POSTS formats --formats csv xlsx --format-posts 10000
 
 It needs Linux, the dev extra and `python -m spacy download en_core_web_sm`.
 Each measurement has a fresh process, so that caches are cold, and reads every token of the result.
@@ -18,6 +19,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from exports import CASES
 from harness import CORES, read_posts
 from rows import QUICK, ROWS, Bench
 
@@ -35,6 +37,10 @@ def main() -> int:
         "--memory-posts", type=int, default=100_000, help="the smaller size of the memory row"
     )
     parser.add_argument("--soak-seconds", type=float, default=60)
+    parser.add_argument(
+        "--formats", nargs="+", choices=CASES, default=list(CASES), help="for the formats row"
+    )
+    parser.add_argument("--format-posts", nargs="+", type=int, default=[10_000, 100_000], help="its sizes")
     options = parser.parse_intermixed_args()
     if unknown := set(options.rows) - {"all", *ROWS}:
         parser.error(f"no row is called {min(unknown)}")
@@ -53,6 +59,8 @@ def main() -> int:
             options.memory_posts,
             options.soak_seconds,
             Path(scratch),
+            options.formats,
+            options.format_posts,
         )
         processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         print(
