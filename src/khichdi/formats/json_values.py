@@ -107,6 +107,8 @@ def as_json_value(value: Any) -> Any:
 
 def as_text(value: Any) -> str:
     """A value for a cell that holds only text."""
+    if type(value) is float and math.isfinite(value):
+        return repr(value)
     value = as_json_value(value)
     if isinstance(value, str):
         return value

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TextIO
 from khichdi.errors import InputError
 from khichdi.formats.entries import MAX_RECORD_LINES, Contents, Entry, header_names, same_name, unique_names
 from khichdi.formats.files import MAX_LINE_CHARACTERS, check_decoded, display_name, numbered_lines, open_text
-from khichdi.formats.formulas import inert, unguarded
+from khichdi.formats.formulas import inert_row, unguarded
 
 _DELIMITERS = "\t,;|"
 _DELIMITER_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's way to name the delimiter
@@ -198,4 +198,4 @@ def _split_at_tabs(line: str) -> list[str]:
 
 def write_table(names: Sequence[str], rows: Iterable[Sequence[Any]], out: TextIO, delimiter: str) -> None:
     writer = csv.writer(out, delimiter=delimiter)
-    writer.writerows(map(inert, row) for row in chain([names], rows))
+    writer.writerows(map(inert_row, chain([names], rows)))

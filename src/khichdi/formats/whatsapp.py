@@ -22,10 +22,10 @@ _PERIOD = r"[^\d\-–\[\]:,\r\n]{1,16}"
 _CLOCK = rf"(?:{_PERIOD})??\d{{1,2}}[:.]\d\d(?:[:.]\d\d)?(?:{_PERIOD})??"
 _STAMP = rf"{_DATE},?\s{_CLOCK}|{_CLOCK},\s{_DATE}"
 _STYLES = [
-    re.compile(rf"[\ufeff\u200e\u200f]*{start}") for start in (rf"({_STAMP}) [\-–] ", rf"\[({_STAMP})\]:? ")
+    re.compile(rf"[\ufeff\u200e\u200f]*{start}") for start in (rf"({_STAMP})\s[\-–]\s", rf"\[({_STAMP})\]:?\s")
 ]
 # The sender ends at a colon. In `Asha changed the subject to "plan: Goa"`, that is inside a quotation.
-_SENDER = re.compile(r'((?:[^"“\r\n]|"[^"\r\n]*+"|“[^”\r\n]*+”){1,200}?):(?: |(?=[\r\n])|$)')
+_SENDER = re.compile(r'((?:[^"“\r\n]|"[^"\r\n]*+"|“[^”\r\n]*+”){1,200}?):(?:[ \xa0]|(?=[\r\n])|$)')
 _PLACEHOLDER = re.compile(
     r"""
       <[^<>]*(?:omitted|attached:|[Mm]edi[ae]|édia|ídia|मीडिया)[^<>]*>
@@ -92,4 +92,4 @@ def _typed(body: str) -> str:
         return ""
     is_placeholder = _PLACEHOLDER.fullmatch(first.strip()) or (_MARK in first and _DOCUMENT.match(first))
     text = rest if is_placeholder else f"{first}\n{rest}"
-    return _NOTE.sub("", text.strip("\n")) if text.strip() else ""
+    return _NOTE.sub("", text.strip())
