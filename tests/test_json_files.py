@@ -6,6 +6,7 @@ from commands import assert_fails, json_lines, write
 from hypothesis import given
 from hypothesis import strategies as st
 
+from khichdi.doc import Confidence, Doc, Sentence, Token
 from khichdi.formats import json_files
 from khichdi.formats.records import Source
 
@@ -75,6 +76,12 @@ def test_numbers_come_back_as_they_were_written(run, number, to):
     run("parse", write("a.jsonl", f'{{"text": "kal", "n": [{number}]}}'), "-o", f"out.{to}")
     assert f"[{number}]" in Path(f"out.{to}").read_text("utf-8")
     assert f"[{number}]" in run("parse", f"out.{to}", "--to", "jsonl").out
+
+
+def test_every_field_is_written_under_its_own_name():
+    token = Token(*Token._fields[:-1], Confidence(*Confidence._fields))._replace(start=0, end=4)
+    [written] = Doc("form", [Sentence([token])]).to_dict()["sentences"][0]["tokens"]
+    assert written == token._asdict() | {"confidence": token.confidence._asdict()}
 
 
 def test_no_reader_finds_a_line_break_inside_a_record(run):

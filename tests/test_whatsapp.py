@@ -42,7 +42,9 @@ def test_only_what_people_typed_is_analysed(messages, chat):
     ]
 
 
-@pytest.mark.parametrize("line", ["{} - Asha Rao: kal: ok", "[{}] Asha Rao: kal: ok", "{}\xa0- Asha Rao:\xa0kal: ok \n  "])
+@pytest.mark.parametrize(
+    "line", ["{} - Asha Rao: kal: ok", "[{}] Asha Rao: kal: ok", "{}\xa0- Asha Rao:\xa0kal: ok \n  "]
+)
 @pytest.mark.parametrize(
     "time",
     [

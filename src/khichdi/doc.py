@@ -152,6 +152,33 @@ class Doc:
 
 
 def _token_dict(token: Token) -> dict[str, Any]:
-    values = dict(zip(Token._fields, token, strict=False))
-    values["confidence"] = dict(zip(Confidence._fields, token.confidence, strict=False))
-    return values
+    """Spelled out, since zipping the names with the values takes over twice as long."""
+    form, start, end, lang, norm, upos, head, deprel, lemma, feats, entity, confidence = token
+    return {
+        "form": form,
+        "start": start,
+        "end": end,
+        "lang": lang,
+        "norm": norm,
+        "upos": upos,
+        "head": head,
+        "deprel": deprel,
+        "lemma": lemma,
+        "feats": feats,
+        "entity": entity,
+        "confidence": _confidence_dict(confidence),
+    }
+
+
+def _confidence_dict(confidence: Confidence) -> dict[str, float | None]:
+    lang, norm, upos, head, deprel, lemma, feats, entity = confidence
+    return {
+        "lang": lang,
+        "norm": norm,
+        "upos": upos,
+        "head": head,
+        "deprel": deprel,
+        "lemma": lemma,
+        "feats": feats,
+        "entity": entity,
+    }

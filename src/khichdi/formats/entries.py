@@ -33,13 +33,16 @@ class Contents(NamedTuple):
 
 def weight(values: Iterable[Any]) -> int:
     """Roughly the characters that a typed row would take as text."""
-    return sum([len(value) if type(value) in (str, bytes) else _weight_of_other(value) for value in values])
-
-
-def _weight_of_other(value: Any) -> int:
-    if type(value) is dict:
-        return weight(value.values())
-    return weight(value) if type(value) is list else 8
+    total = 0
+    for value in values:
+        kind = type(value)
+        if kind is str or kind is bytes:
+            total += len(value)
+        elif kind is dict or kind is list:
+            total += weight(value.values() if kind is dict else value)
+        else:
+            total += 8
+    return total
 
 
 def same_name(one: str, other: str) -> bool:

@@ -19,6 +19,7 @@ _CHARACTERS_CONVERTED = 1 << 20
 _ROW_GROUP_BYTES = 8 << 20
 # A float holds every integer up to here.
 _EXACT_IN_FLOAT = 2**53
+_TEXT_TYPES = frozenset([str, type(None)])
 
 
 class Nanoseconds(int):
@@ -126,7 +127,7 @@ def write_parquet(
 
 
 def _array(arrow: Any, values: Sequence[Any], field: Any) -> Any:
-    if field.type == arrow.string():
+    if field.type == arrow.string() and not _TEXT_TYPES.issuperset(map(type, values)):
         values = [value if value is None or type(value) is str else as_text(value) for value in values]
     elif arrow.types.is_timestamp(field.type):
         values = [datetime.combine(value, time.min) if type(value) is date else value for value in values]

@@ -22,7 +22,8 @@ _PERIOD = r"[^\d\-–\[\]:,\r\n]{1,16}"
 _CLOCK = rf"(?:{_PERIOD})??\d{{1,2}}[:.]\d\d(?:[:.]\d\d)?(?:{_PERIOD})??"
 _STAMP = rf"{_DATE},?\s{_CLOCK}|{_CLOCK},\s{_DATE}"
 _STYLES = [
-    re.compile(rf"[\ufeff\u200e\u200f]*{start}") for start in (rf"({_STAMP})\s[\-–]\s", rf"\[({_STAMP})\]:?\s")
+    re.compile(rf"[\ufeff\u200e\u200f]*{start}")
+    for start in (rf"({_STAMP})\s[\-–]\s", rf"\[({_STAMP})\]:?\s")
 ]
 # The sender ends at a colon. In `Asha changed the subject to "plan: Goa"`, that is inside a quotation.
 _SENDER = re.compile(r'((?:[^"“\r\n]|"[^"\r\n]*+"|“[^”\r\n]*+”){1,200}?):(?:[ \xa0]|(?=[\r\n])|$)')
