@@ -15,6 +15,8 @@ from harness import CORES, KHICHDI, SHORT_POST, Cost, command, count_words, fres
 SPACY_BATCH_SIZES = (16, 64, 256)
 ENCODER_BATCH_SIZES = (8, 32)
 SHORT_WORDS = 15
+# A sheet of tokens has over twenty cells a word, and its time is nearly all the library's.
+FORMAT_GOALS = {"xlsx": 0.5, "tokens-xlsx": None}
 # A sheet ends at about a million rows.
 POSTS_IN_A_SHEET_OF_TOKENS = 30_000
 
@@ -153,7 +155,7 @@ def formats(bench: Bench) -> Iterator[Result]:
         start_up = _parse_export(bench, name, 1).cpu
         for size in sorted({min(size, most) for size in bench.format_posts}):
             cost = _parse_export(bench, name, size)
-            result = bench.beside_pipe(name, size, cost.cpu - start_up, 0.5 if "xlsx" in name else 0.7)
+            result = bench.beside_pipe(name, size, cost.cpu - start_up, FORMAT_GOALS.get(name, 0.7))
             measured = f"{result.measured}; {start_up:.2f} s to start; {cost.peak_mb:.0f} MB"
             yield result._replace(measured=measured)
 

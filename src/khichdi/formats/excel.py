@@ -222,7 +222,7 @@ class _Sheet:
 def _is_excel_number(value: Any) -> bool:
     """Excel would round any other, such as a tweet's id."""
     if type(value) is int:
-        return abs(value) < 10**_DIGITS
+        return len(str(abs(value))) <= _DIGITS
     if type(value) in (Number, Decimal):
         written = Decimal(str(value))
         return written.is_finite() and Decimal(f"{float(value):.{_DIGITS}g}") == written
