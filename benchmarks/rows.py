@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -179,6 +179,10 @@ def serve(bench: Bench) -> Iterator[Result]:
         wall, cpu = min(service.batch_load(bench.take(size), bench.model) for _ in range(bench.repeats))
         result = bench.beside_pipe("service, 4 clients sending 100 at a time", size, wall)
         yield result._replace(measured=f"{result.measured}; the server ran for {cpu / wall:.0%} of the time")
+    for texts in (1, 5000):
+        wait, cpu = service.beside_large(bench.everything, bench.model, texts)
+        what = f"service, a short request beside {service.LARGE_CHARACTERS:,} characters in {texts:,} text(s)"
+        yield Result(what, f"{wait:.2f} s at worst ({cpu:.2f} s of the server's CPU)", "< 0.3 s", wait < 0.3)
 
 
 def no_trees(bench: Bench) -> Iterator[Result]:
@@ -252,11 +256,13 @@ def transliterate(bench: Bench) -> Iterator[Result]:
 
 
 def spark(bench: Bench) -> Iterator[Result]:
+    @cache
     def seconds(size: int) -> float:
         posts = list(stretch(bench.everything, size))
         return bench.best(systems.spark_annotate, posts, bench.model, cores=len(CORES))
 
     yield _scaling("Spark, one worker", bench.size, "posts", seconds)
+    yield bench.beside_pipe("Spark, one worker", 10 * bench.size, seconds(10 * bench.size))
 
 
 def soak(bench: Bench) -> Iterator[Result]:

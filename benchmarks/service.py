@@ -13,8 +13,9 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any, NamedTuple
 
 import psutil
-from harness import CORES, KHICHDI, SHORT_POST, fresh, on_cores
+from harness import CORES, KHICHDI, SHORT_POST, fresh, on_cores, stretch
 
+LARGE_CHARACTERS = 900_000
 BAD_REQUESTS = (
     (b'{"texts": ["kal', 400),
     (b'{"texts": ["\xff\xfe"]}', 400),
@@ -50,7 +51,7 @@ def serving(model: str) -> Iterator[tuple[int, psutil.Process]]:
 
 
 def _connect(port: int) -> closing[HTTPConnection]:
-    return closing(HTTPConnection("127.0.0.1", port, timeout=60))
+    return closing(HTTPConnection("127.0.0.1", port, timeout=300))
 
 
 def _post(connection: HTTPConnection, body: bytes) -> tuple[int, bytes]:
@@ -63,6 +64,10 @@ def _body(texts: list[str]) -> bytes:
     return json.dumps({"texts": texts}).encode()
 
 
+def _cpu(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
+
+
 def batch_load(posts: list[str], model: str, clients: int = 4, size: int = 100) -> tuple[float, float]:
     """Wall seconds until every answer is in, and the server's CPU seconds."""
     with serving(model) as (port, server), ThreadPoolExecutor(clients) as pool:
@@ -72,12 +77,35 @@ def batch_load(posts: list[str], model: str, clients: int = 4, size: int = 100) 
                 return _post(connection, _body(texts))[1]
 
         ask([SHORT_POST])
-        start, cpu_start = time.perf_counter(), sum(server.cpu_times()[:2])
+        start, cpu_start = time.perf_counter(), _cpu(server)
         answers = list(pool.map(ask, [posts[i : i + size] for i in range(0, len(posts), size)]))
-        wall, cpu = time.perf_counter() - start, sum(server.cpu_times()[:2]) - cpu_start
+        wall, cpu = time.perf_counter() - start, _cpu(server) - cpu_start
     if [doc["text"] for answer in answers for doc in json.loads(answer)["docs"]] != posts:
         raise RuntimeError("the service did not answer for the posts that it was sent")
     return wall, cpu
+
+
+def beside_large(posts: list[str], model: str, texts: int) -> tuple[float, float]:
+    """A short request's longest wait while a large one runs: in seconds, and in the server's CPU seconds."""
+    whole = " ".join(post for post in stretch(posts, 20_000) if post.isascii())[:LARGE_CHARACTERS]
+    step = len(whole) // texts
+    body = _body([whole[start : start + step] for start in range(0, len(whole), step)])
+    waits, cpu_waits = [], []
+    with serving(model) as (port, server), _connect(port) as small, _connect(port) as large:
+        _post(small, _body([SHORT_POST]))
+        with ThreadPoolExecutor(1) as pool:
+            answer = pool.submit(_post, large, body)
+            while not answer.done():
+                start, cpu_start = time.perf_counter(), _cpu(server)
+                status, _ = _post(small, _body([SHORT_POST]))
+                waits.append(time.perf_counter() - start)
+                cpu_waits.append(_cpu(server) - cpu_start)
+                if status != 200:
+                    raise RuntimeError(f"a short request got status {status}")
+                time.sleep(0.02)
+    if (status := answer.result()[0]) != 200:
+        raise RuntimeError(f"the large request got status {status}")
+    return max(waits), max(cpu_waits)
 
 
 def _expected(posts: list[str], model: str) -> dict[str, Any]:

@@ -89,6 +89,17 @@ def test_arcs_join_the_middles_of_their_words_across_and_downwards(tab, tmp_path
         assert [arc[start], arc[end]] == pytest.approx(ends, abs=8)
 
 
+def test_a_relation_wraps_only_before_its_subtype(tab, tmp_path):
+    doc = NLP("yaar kal ka match ghar chalo")
+    relations = ["root", "compound", "reparandum", "dislocated", "acl:relcl", "compound:prt"]
+    [sentence] = doc.sentences
+    sentence.tokens = [t._replace(deprel=name) for t, name in zip(sentence.tokens, relations, strict=True)]
+    tab.set_viewport_size({"width": 320, "height": 900})
+    show(tab, tmp_path, html.page([doc]))
+    heights = [box["height"] for box in boxes(tab, ".k-deprel")]
+    assert [round(height / heights[0]) for height in heights] == [1, 1, 1, 1, 1, 2]
+
+
 def test_a_pictures_words_fit_their_boxes(tab, tmp_path):
     show(tab, tmp_path, ['<meta charset="utf-8">', html.picture(*NLP(WIDE).sentences)])
     forms, chips = boxes(tab, ".k-form"), boxes(tab, "rect:has(+ .k-form)")

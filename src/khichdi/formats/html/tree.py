@@ -46,14 +46,16 @@ def _arc(token: Token, number: int, level: int) -> str:
 
 
 def _word(token: Token, column: list[Label], about: str) -> str:
-    spans = [
-        f'<span class="k-{label.name}{" k-doubt" if label.doubtful else ""}">{label.escaped}</span>'
-        for label in column
-    ]
     return (
-        f'<div class="k-word {colour_class(token.lang)}" tabindex="0">{"".join(spans)}'
+        f'<div class="k-word {colour_class(token.lang)}" tabindex="0">{"".join(map(_span, column))}'
         f'<span class="k-about">{escape(about, quote=False)}</span></div>'
     )
+
+
+def _span(label: Label) -> str:
+    # A long relation may wrap before its subtype.
+    text = label.escaped.replace(":", ":<wbr>") if label.name == "deprel" else label.escaped
+    return f'<span class="k-{label.name}{" k-doubt" if label.doubtful else ""}">{text}</span>'
 
 
 def _about(token: Token, sentence: Sentence) -> str:
