@@ -24,7 +24,7 @@ def photograph(url: str) -> bytes:
     with sync_playwright() as playwright:
         # Without a Chromium on the PATH, Playwright looks for its own.
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 900, "height": 400}, device_scale_factor=1.5)
+        tab = browser.new_page(viewport={"width": 900, "height": 400})
         tab.goto(url)
         tab.get_by_role("textbox").fill(PAGE_TEXT)
         tab.get_by_role("textbox").blur()

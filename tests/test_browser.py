@@ -170,7 +170,9 @@ def test_typing_into_the_services_page(tab):
     with serving(NLP, body_bytes=1000) as url:
         tab.goto(url)
         expect(tab.get_by_role("status")).to_contain_text("A sample")
-        tab.get_by_role("textbox").click()
+        tab.get_by_role("textbox").fill(tab.get_by_role("textbox").get_attribute("placeholder"))
+        expect(tab.get_by_role("status")).to_be_empty()
+        tab.get_by_role("textbox").clear()
         tab.keyboard.type("Asha ghar chalo plz")
         expect(tab.locator("#normalized")).to_have_text("Asha घर चलो please")
         expect(tab.locator(".k-named")).to_have_text("Asha person")

@@ -55,10 +55,13 @@ async function analyse() {
   }
 }
 
-function follow() {
-  if (wanted() === asked) return;
+function restart() {
   if (problem.textContent !== STOPPED) problem.textContent = "";
   analyse();
+}
+
+function follow() {
+  if (wanted() !== asked) restart();
 }
 
 async function download({ route, file }) {
@@ -88,7 +91,7 @@ for (const button of document.querySelectorAll("[data-route]")) {
   button.addEventListener("click", () => download(button.dataset));
 }
 document.addEventListener("keydown", ({ key, target }) => key === "Escape" && target.matches(".k-word") && target.blur());
-document.addEventListener("input", follow);
+document.addEventListener("input", restart);
 // A browser that restores a closed tab refills the form at a time of its own, and need fire no event.
 addEventListener("pageshow", follow);
 setInterval(follow, WATCH_MS);
