@@ -16,7 +16,7 @@ from fakes import FakeStage
 from serving import GatedStage, serving
 from shell_fakes import ScriptedPipeline
 
-from khichdi import InputError, Pipeline, load
+from khichdi import InputError, ModelError, Pipeline, load
 from khichdi.cli import serve
 from khichdi.formats.conllu import to_conllu
 from khichdi.storage.folder import ModelFolder
@@ -217,9 +217,13 @@ def test_the_script_is_given_in_the_body_or_the_query(client):
 
 
 def test_a_script_that_the_model_cannot_write_is_refused():
-    with serving(Pipeline([FakeStage(provides=["lang"])])) as url, connect(url) as client:
+    class WithoutTables(Pipeline):
+        def pipe(self, texts, *, script):
+            raise ModelError(f"no tables for {script}")
+
+    with serving(WithoutTables([FakeStage()])) as url, connect(url) as client:
         answer = client.post("/parse", json={"texts": ["kal"], "script": "roman"})
-    assert (answer.status_code, "model" in answer.json()["detail"]) == (422, True)
+    assert (answer.status_code, answer.json()) == (422, {"detail": "no tables for roman"})
 
 
 def test_waiting_requests_each_get_their_own_script():
