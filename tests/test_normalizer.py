@@ -87,6 +87,6 @@ def test_transliterations_are_ranked(nlp, word, best):
     assert nlp.transliterate(word, 1)[0].form == best
 
 
-@pytest.mark.parametrize("word", ["कमल", "123", "😂", "ab" * 100, "ٹھیک"])
+@pytest.mark.parametrize("word", ["123", "😂", "ab" * 100, "ٹھیک"])
 def test_what_cannot_be_transliterated_is_its_own_candidate(nlp, word):
     assert [candidate.form for candidate in nlp.transliterate(word)] == [word]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate, chain, islice, pairwise, repeat
 from numbers import Real
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from khichdi.analysis import BATCH_TOKENS, Columns, analyse
 from khichdi.batching import batched
@@ -18,9 +18,14 @@ from khichdi.lexicon import Lexicon, LexiconSource
 from khichdi.stage import MAX_FORM_CHARACTERS, Batch, Stage, Transliterator
 from khichdi.stages.kinds import build_stages
 from khichdi.storage.folder import SHIPPED, ModelFolder
-from khichdi.text.scripts import canonical
+from khichdi.text.scripts import canonical, has_devanagari
 from khichdi.text.segment import MAX_TEXT_CHARACTERS, check_text, segment
 from khichdi.trees import check_partial_tree
+
+if TYPE_CHECKING:
+    from khichdi.scripts.devanagari import DevanagariWriter
+    from khichdi.scripts.roman import RomanWriter
+    from khichdi.scripts.writer import Writer
 
 __all__ = ["DECODINGS", "MAX_TEXT_CHARACTERS", "Pipeline", "load"]
 
@@ -40,6 +45,7 @@ class Pipeline:
         self.stages = list(stages)
         self.lexicon = lexicon
         self._origin = origin
+        self._writers: dict[Script, Writer] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._origin is None:
@@ -82,7 +88,7 @@ class Pipeline:
                 starts += segments.starts
                 ends += segments.ends
                 texts.append(len(forms))
-            result = self._analyse(forms, bounds, {}, fields, texts)
+            result = self._analyse(forms, bounds, {}, fields, script, texts)
             confidences = result.start_confidence or repeat(None)
             sentences = map(Sentence, _token_lists(result, starts, ends), repeat(()), confidences)
             firsts = [bisect_left(result.bounds, start) for start in texts]
@@ -111,7 +117,8 @@ class Pipeline:
             old = [sentence.tokens for doc in batch for sentence in doc.sentences]
             tokens = list(chain.from_iterable(old))
             bounds = [0, *accumulate(map(len, old))]
-            result = self._analyse([token.form for token in tokens], bounds, _kept(tokens, keep), fields)
+            forms = [token.form for token in tokens]
+            result = self._analyse(forms, bounds, _kept(tokens, keep), fields, script)
             new = _token_lists(result, [token.start for token in tokens], [token.end for token in tokens])
             for doc in batch:
                 sentences = [Sentence(next(new), sentence.conllu) for sentence in doc.sentences]
@@ -123,6 +130,7 @@ class Pipeline:
         bounds: list[int],
         given: Columns,
         fields: frozenset[Field],
+        script: Script,
         texts: list[int] | None = None,
     ) -> Batch:
         if self.lexicon and (entries := self.lexicon.look_up(forms, bounds)):
@@ -130,17 +138,32 @@ class Pipeline:
             for i, (lang, norm) in entries.items():
                 if lang is None or langs[i] in (None, lang):  # a kept value outranks the lexicon
                     langs[i], norms[i] = langs[i] or lang, norms[i] or norm
-        return analyse(self.stages, forms, bounds, given, fields, texts)
+        if script != "mixed" and ("norm" in fields or "norm" in given):
+            fields |= {"lang"}  # names and other languages are written differently
+        result = analyse(self.stages, forms, bounds, given, fields, texts)
+        if script != "mixed" and "norm" in result.columns:
+            langs = result.columns.get("lang") or [None] * len(forms)
+            norms = result.columns["norm"]
+            result.columns["norm"] = self.writer(script).rewrite_sentences(forms, langs, norms, result.bounds)
+        return result
 
     def _check_script(self, script: Script) -> Script:
         if script not in get_args(Script):
             raise InputError(f"unknown script {script!r}; use one of {', '.join(get_args(Script))}")
         if script != "mixed":
-            raise ModelError("this model has no tables for writing in one script")
+            self.writer(script)
         return script
 
+    def writer(self, script: Script) -> "Writer":
+        """What rewrites norms in a script. It is loaded on first use, so the default script pays nothing."""
+        if script not in self._writers:
+            from khichdi.scripts.loading import load_writer
+
+            self._writers[script] = load_writer(self._origin[0] if self._origin else "fast", script)
+        return self._writers[script]
+
     def transliterate(self, word: str, n: int = 5) -> list[Candidate]:
-        """Up to `n` Devanagari spellings of a Roman Hindi word, the likeliest first."""
+        """Up to `n` spellings of a word in the script that it is not in, the likeliest first."""
         return next(self.transliterate_many([check_text(word)], n))
 
     def transliterate_many(self, words: Iterable[str | None], n: int = 5) -> Iterator[list[Candidate]]:
@@ -156,7 +179,14 @@ class Pipeline:
             raise InputError(f"the number of candidates must be from 1 to {MAX_CANDIDATES}, not {n}")
         for batch in batched((canonical(check_word(word)) for word in words), len, BATCH_TOKENS // 4):
             distinct = list(dict.fromkeys(filter(None, batch)))
-            found = dict(zip(distinct, stage.transliterate(distinct, n), strict=True)) if distinct else {}
+            found: dict[str, list[Candidate]] = {}
+            if roman := [word for word in distinct if not has_devanagari(word)]:
+                by_sound = cast("DevanagariWriter", self.writer("devanagari"))
+                for word, as_hindi in zip(roman, stage.transliterate(roman, n), strict=True):
+                    found[word] = by_sound.rank(word, as_hindi)[:n]
+            if devanagari := list(filter(has_devanagari, distinct)):
+                writer = cast("RomanWriter", self.writer("roman"))
+                found.update(zip(devanagari, writer.transliterate(devanagari, n), strict=True))
             yield from (list(found.get(word, ())) for word in batch)
 
 

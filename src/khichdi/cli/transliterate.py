@@ -34,7 +34,7 @@ class Format(StrEnum):
 
 
 def transliterate(
-    words: Annotated[list[str], typer.Argument(metavar="WORD", help="Roman words; - reads a word a line.")],
+    words: Annotated[list[str], typer.Argument(metavar="WORD", help="Either script; - reads a word a line.")],
     n: Annotated[
         int, typer.Option("-n", "--candidates", min=1, max=MAX_CANDIDATES, help="Candidates for each word.")
     ] = 5,
@@ -44,7 +44,7 @@ def transliterate(
     output: options.Output = None,
     model: options.Model = "fast",
 ) -> None:
-    """Rank Devanagari spellings of Roman Hindi words."""
+    """Rank Devanagari spellings of Roman words, and Roman spellings of Devanagari ones."""
     to = to or Format.__members__.get(extension(output or ""), Format.table)
     piped = STANDARD_STREAM in words
     nlp = load(model)

@@ -9,7 +9,7 @@ import numpy as np
 
 from khichdi.decoding.beam import beam_search
 from khichdi.doc import Candidate
-from khichdi.languages import LANGUAGES
+from khichdi.languages import HINDI, LANGUAGES
 from khichdi.storage.arrays import Array
 from khichdi.storage.folder import ModelFolder
 from khichdi.storage.runtime import Graph
@@ -19,6 +19,11 @@ _MAX_WORDS_AT_ONCE = 256
 # Symbol 0 pads an input and ends an output.
 INPUTS = {tag: "\0" + language.typed for tag, language in LANGUAGES.items()}
 OUTPUTS = {tag: "\0 " + language.written for tag, language in LANGUAGES.items()}
+TO_ROMAN, BY_SOUND = "roman", "devanagari"
+# BY_SOUND learns from Hindi words and names too, so an English word starts with this mark.
+AS_ENGLISH = "="
+INPUTS[TO_ROMAN], OUTPUTS[TO_ROMAN] = "\0" + HINDI.written, "\0" + HINDI.typed
+INPUTS[BY_SOUND], OUTPUTS[BY_SOUND] = "\0" + AS_ENGLISH + HINDI.typed, "\0" + HINDI.written
 
 
 def can_spell(word: str, language: str) -> bool:
@@ -37,7 +42,7 @@ def encode(words: Sequence[str], alphabet: str, length: int) -> Array:
 
 
 class Speller:
-    """Roman Hindi to Devanagari ("hi"), or noisy English to standard English ("en")."""
+    """Spells chat in standard Hindi or English ("hi", "en"), or changes a script (TO_ROMAN, BY_SOUND)."""
 
     def __init__(self, folder: ModelFolder, language: str) -> None:
         self.language = language

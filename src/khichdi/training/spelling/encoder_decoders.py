@@ -22,7 +22,10 @@ def train_speller(
     language: str,
     effort: Effort,
     checkpoint: Path,
+    *,
+    orthogonal: bool = False,
 ) -> SpellerNetwork:
+    """Learn to write the second of each pair from the first. `orthogonal` steps suit a short run."""
     device = best_device()
     by_length = defaultdict(list)
     for pair in pairs:
@@ -52,7 +55,9 @@ def train_speller(
         )
 
     schedule = Schedule(effort.steps, rate=1 / network.decoder.hidden_size, warmup=0.02, weight_decay=0.05)
-    train(network, loss_at, schedule, checkpoint=checkpoint, mixed_precision=False)
+    inner = nn.ModuleList([network.encoder, network.memory, network.start, network.decoder, network.combine])
+    matrices = [weights for weights in inner.parameters() if orthogonal and weights.ndim == 2]
+    train(network, loss_at, schedule, checkpoint=checkpoint, mixed_precision=False, hidden_matrices=matrices)
     return network
 
 
