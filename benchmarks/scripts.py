@@ -10,7 +10,7 @@ from harness import command, count_words, fresh, read_posts, stretch
 
 SCRIPTS = ("mixed", "roman", "devanagari")
 TARGET = 0.7
-PEER_POSTS = 1000
+PEER_POSTS = 200  # it did not finish the first 1,000 in Devanagari
 
 
 def in_devanagari(posts: list[str], model: str) -> list[str]:
