@@ -55,9 +55,22 @@ def conllu(trees):
     ]
 
 
+def posts():
+    """Two sentences each, the first of which starts with a name."""
+    lines = []
+    for first, second in zip(sentences(mixed), sentences(english), strict=True):
+        named = conllu([[("ravi", "ne", None, *first[0][3:]), *first[1:]]])
+        lines += ["# newdoc", f"{named[0]}|NER=B-PER|Devanagari=रवि", *named[1:], *conllu([second])]
+    return lines
+
+
 def write_data(folder):
     files = {
         ("icon", "train"): ["".join(f"{word[0]}\t{word[1]}\n" for word in tree) for tree in sentences(mixed)],
+        ("posts", "train"): posts(),
+        ("posts", "dev"): posts()[:22],
+        ("forms", "train"): [f"{roman}\t5\t{devanagari}" for _, roman, devanagari in WORDS],
+        ("text-other", "train"): [f"el {word} es muy bonito" for word in ("perro", "gato", "libro")],
         ("word-pairs", "train"): [f"{roman}\t{devanagari}\t1" for _, roman, devanagari in WORDS],
         ("lexicon-en-hi", "train"): [f"{word[0]}\t{word[2]}\t1" for word in WORDS],
         ("lexicon-hi-en", "train"): [f"{word[2]}\t{word[0]}\t1" for word in WORDS],
@@ -72,6 +85,6 @@ def write_data(folder):
         name = f"{role}.{split}.txt"
         (folder / name).write_text("\n".join(lines) + "\n", "utf-8")
         listing += f'[[source]]\npath = "{name}"\nrole = "{role}"\nsplit = "{split}"\n'
-        listing += 'licence = "MIT"\nregister = "edited"\n'
+        listing += f'licence = "MIT"\nregister = "{"plain" if role == "text-hinglish" else "edited"}"\n'
     (folder / "sources.toml").write_text(listing, "utf-8")
     return folder

@@ -60,7 +60,7 @@ def test_an_answer_depends_on_neither_batch_nor_thread(nlp, posts):
 
 def test_fewer_fields_give_the_same_values(nlp, posts):
     whole = list(nlp.pipe(posts))
-    for field in ("lang", "norm", "upos", "head", "deprel"):
+    for field in ("lang", "norm", "upos", "head", "deprel", "lemma", "feats", "entity"):
         values = [
             [getattr(t, field) for doc in docs for t in doc.tokens]
             for docs in (whole, nlp.pipe(posts, fields=[field]))
@@ -83,15 +83,16 @@ def test_output_passes_uds_validator(nlp, posts, tmp_path):
     docs[0].meta = {"user": "e\u0301\n"}
     path = tmp_path / "out.conllu"
     path.write_text("".join(to_conllu(doc, number) for number, doc in enumerate(docs, 1)), "utf-8")
-    validator = [Path(sys.executable).with_name("udvalidate"), "--lang", "ud", "--level", "2", path]
+    validator = [Path(sys.executable).with_name("udvalidate"), "--lang", "ud", "--level", "3", path]
     done = subprocess.run(validator, capture_output=True, encoding="utf-8")
     assert done.returncode == 0 and "PASSED" in done.stdout + done.stderr, done.stderr
 
 
 @pytest.mark.parametrize("text", ["kal milte hain yaar " * 2500, "ha" * 50_000], ids=["words", "token"])
 def test_nothing_is_dropped_from_huge_input(nlp, text):
-    [sentence] = nlp(text).sentences
-    assert [token.form for token in sentence.tokens] == text.split() and is_tree(sentence.tokens)
+    doc = nlp(text)
+    assert [token.form for token in doc.tokens] == text.split()
+    assert all(is_tree(sentence.tokens) for sentence in doc.sentences)
 
 
 def test_any_part_of_a_tree_can_be_kept(nlp, posts):

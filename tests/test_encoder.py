@@ -5,7 +5,7 @@ import torch
 import transformers
 from torch import nn
 
-from khichdi.networks.adapted import END, PAD, START, last_states, pack
+from khichdi.networks.adapted import END, PAD, START, encoder_states, pack
 from khichdi.networks.device import has_int8
 from khichdi.networks.integer import IntegerLinear
 
@@ -29,7 +29,7 @@ def test_skipping_padding_gives_the_librarys_states(lengths):
     real = torch.arange(7) < torch.tensor(lengths)[:, None]
     ids = torch.randint(4, 30, real.shape).masked_fill(~real, PAD)
     expected = encoder(ids, attention_mask=real).last_hidden_state
-    torch.testing.assert_close(last_states(encoder, ids), expected[real], atol=1e-4, rtol=0)
+    torch.testing.assert_close(encoder_states(encoder, ids)[:, 16:], expected[real], atol=1e-4, rtol=0)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 import khichdi
-from khichdi.normalize.candidates import recase
+from khichdi.normalize.keys import recase
 from khichdi.pipeline import DECODINGS
 
 
@@ -23,7 +23,8 @@ def norms(nlp, text):
         ("main ghar me hu", {"main": "मैं", "me": "में"}),
         ("usne kaha ki wo nahi aayega", {"kaha": "कहा", "ki": "कि"}),
         ("tum kaha ja rahe ho", {"kaha": "कहाँ"}),
-        ("bahut se log aa rahe hai", {"hai": "हैं"}),
+        ("bahut se log aa rahe h", {"h": "हैं"}),
+        ("bahut se log aa rahe hai", {"hai": "है"}),
         ("it was gr8 bcz we won", {"gr8": "great", "bcz": "because"}),
         ("i dnt know why", {"i": "i", "dnt": "don't"}),
         ("Plz call me, the food was soooo goooood", {"Plz": "Please", "soooo": "so", "goooood": "good"}),
@@ -58,6 +59,54 @@ def test_what_needs_no_repair_stays(nlp, text):
 )
 def test_a_repair_takes_the_case_of_its_token(word, form, expected):
     assert recase(word, form) == expected
+
+
+@pytest.mark.parametrize("decoding", DECODINGS)
+def test_no_decoding_changes_a_number_a_code_or_an_acronym(decoding):
+    text = "kal 21st ko 15min me USB aur CPI ka otp save20 bhejo"
+    kept = {"21st", "15min", "USB", "CPI", "otp", "save20"}
+    assert kept <= set(khichdi.load(decoding=decoding)(text).normalized.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("mi udya punyala janar ahe", "other"),
+        ("aku tidak bisa datang besok", "other"),
+        ("நான் நாளை வருகிறேன்", "other"),
+        ("see you at the station", "en"),
+        ("😂 !!", None),
+    ],
+)
+def test_a_text_with_no_hindi_stays_and_has_its_language(nlp, text, language):
+    assert (nlp(text).normalized, nlp(text).language) == (text, language)
+
+
+def test_spellings_of_one_word_get_one_norm_and_a_merged_form_loses_nothing(nlp):
+    for texts in (("wo log ghar gaye", "wo log ghar gye"), ("main theek hun", "main thik hoon")):
+        assert len({nlp(text).normalized for text in texts}) == 1
+    assert nlp("band krdo").normalized == "बंद कर दो"
+    assert khichdi.load(conventions="treebank")("band krdo").normalized == "बंद करदो"
+
+
+def test_a_whole_analysis(nlp):
+    doc = nlp("RT Asha ne swiggy se khana mangaya teacheron ko otp nahi mila")
+    tokens = {token.form: token for token in doc.tokens}
+    assert [(entity.text, entity.label) for entity in doc.entities] == [("Asha", "PER"), ("swiggy", "ORG")]
+    assert [token.form for token in doc.tokens if token.lang == "ne"] == ["Asha", "swiggy"]
+    assert (tokens["RT"].lang, tokens["teacheron"].lang, doc.language) == ("univ", "mixed", "hi-en")
+    assert [sentence.tokens[0].form for sentence in doc.sentences] == ["RT", "teacheron"]
+    assert tokens["mila"].lemma == "मिलना" and "Aspect=Perf" in tokens["mila"].feats
+
+
+def test_the_network_itself_sees_given_tags():
+    nlp = khichdi.load(conventions="treebank")  # with no rules to force a change
+    texts = ["police help calls", "students report lost books", "mummy ne khana bana diya", "time flies fast"]
+    docs = list(nlp.annotate(khichdi.Doc.from_words([text.split()]) for text in texts))
+    before = [token.head for doc in docs for token in doc.tokens]
+    for doc in docs:
+        doc.sentences[0].tokens = [token._replace(upos="NOUN") for token in doc.tokens]
+    assert [token.head for doc in nlp.annotate(docs, keep=["upos"]) for token in doc.tokens] != before
 
 
 def test_capitals_in_one_text_say_nothing_about_the_next(nlp):

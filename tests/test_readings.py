@@ -1,43 +1,78 @@
-"""Learning a Roman form's Hindi readings from its contexts."""
+"""The parts that propose and guard readings, against brute force and known answers."""
 
 from itertools import product
+from random import Random
 
+import numpy as np
 import pytest
 
-from khichdi.normalize.ngram import estimate
-from khichdi.training.data.vocabulary import Vocabulary
-from khichdi.training.spelling.contexts import Contexts, SoundAlikes
-
-OWNERS = {"ghar": "घर", "dost": "दोस्त", "barish": "बारिश", "garmi": "गर्मी", "chai": "चाय"}
-ENDS = {"gaya": "गया", "ruka": "रुका", "bola": "बोला", "hua": "हुआ"}
-READ_AS = OWNERS | ENDS | {"ki": "की", "se": "से", "ghanta": "घंटा", "raha": "रहा"}
-VOCABULARY = Vocabulary(dict.fromkeys([*READ_AS.values(), "वजह", "बजा"], 10), {}, {}, [])
-PAIRS = list(product(OWNERS, ENDS))
+from khichdi.normalize.channel import EMISSIONS, LETTERS, PADDING, letters_of, log_likelihoods
+from khichdi.normalize.guard import doubtful_loners, drop_weak_repairs
+from khichdi.normalize.options import Kind
+from khichdi.normalize.table import ReadingTable
+from khichdi.storage.folder import ModelFolder
+from khichdi.text.shapes import shape_of
 
 
-def contexts(lines):
-    hindi = [[OWNERS[owner], "की", "वजह", "से", ENDS[end]] for owner, end in PAIRS]
-    hindi += [[OWNERS[owner], "घंटा", "बजा", "रहा", ENDS[end]] for owner, end in PAIRS]
-    return Contexts(lines, READ_AS, VOCABULARY, estimate(hindi, min_lines=1))
+def by_enumeration(emissions, form, units):
+    """The sum over every way to give each unit no, one or two of the letters."""
+    total = 0.0
+    for sizes in product(range(3), repeat=len(units)):
+        if sum(sizes) == len(form):
+            letters, probability = iter(form), 1.0
+            for unit, size in zip(units, sizes, strict=True):
+                number = 0
+                for _ in range(size):
+                    number = number * LETTERS + ord(next(letters)) - 96
+                probability *= emissions[unit, number]
+            total += probability
+    return total
+
+
+def test_the_typing_model_sums_over_every_alignment():
+    random = Random(0)
+    emissions = np.random.default_rng(0).uniform(0.1, 1, (5, EMISSIONS)).astype(np.float32)
+    emissions[PADDING] = np.arange(EMISSIONS) == 0
+    words = [random.choices(range(1, 5), k=random.randint(1, 6)) for _ in range(60)]
+    forms = ["".join(random.choices("abz", k=random.randint(1, 2 * len(word)))) for word in words]
+    padded = np.array([word + [PADDING] * (6 - len(word)) for word in words])
+    expected = [by_enumeration(emissions, form, word) for form, word in zip(forms, words, strict=True)]
+    assert np.exp(log_likelihoods(emissions, letters_of(forms), padded)) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(
-    ("around", "word", "other"), [("ki waja se", "वजह", "बजा"), ("ghanta waja raha", "बजा", "वजह")]
+    ("text", "repaired"),
+    [
+        ("wat is ur naem", [True] * 4),
+        ("Wat is USB Sunni", [True, True, False, False]),
+        ("WAT IS UR NAEM", [True] * 4),
+    ],
 )
-def test_contexts_overturn_the_letters(around, word, other):
-    lines = [[owner, *around.split(), end] for owner, end in PAIRS]
-    readings = contexts(lines).reweigh("waja", {other: 0.7, word: 0.3})
-    assert next(iter(readings)) == word
-    assert sum(readings.values()) == pytest.approx(1)
+def test_an_unexplained_capital_needs_stronger_evidence_for_a_repair(text, repaired):
+    shapes = np.array(list(map(shape_of, text.split())))
+    scores, kinds = np.log([[0.35, 0.65]] * 4), np.array([[Kind.KEEP, Kind.REPAIR]] * 4)
+    assert drop_weak_repairs(scores, kinds, shapes, [0, 4], np.arange(4)).argmax(axis=1).tolist() == repaired
 
 
-def test_a_form_with_no_hindi_beside_it_keeps_its_readings():
-    prior = {"बजा": 0.7, "वजह": 0.3}
-    assert contexts([["the", "waja", "is"], ["ki"], ["waja"], ["se"]]).reweigh("waja", prior) == prior
+def test_the_only_change_in_plain_english_needs_stronger_evidence():
+    keys = np.array("we need a covert plan  plz come by d road  kal".split(), object)
+    changed = np.isin(keys, ["covert", "plz", "d", "kal"])
+    kinds, shapes = np.where(changed, Kind.REPAIR, Kind.KEEP), np.array(list(map(shape_of, keys)))
+    assert keys[doubtful_loners(keys, kinds, np.full(11, 0.7), shapes, [0, 5, 10, 11])].tolist() == ["covert"]
+    assert not doubtful_loners(keys, kinds, np.full(11, 0.95), shapes, [0, 5, 10, 11]).size
 
 
-def test_sound_alikes_share_a_forms_consonants():
-    sound_alikes = SoundAlikes(VOCABULARY)
-    assert list(sound_alikes("waja")) == ["वजह"]
-    assert sound_alikes("wajah")["वजह"] > sound_alikes("waja")["वजह"]
-    assert not sound_alikes("kitab")
+@pytest.fixture(scope="module")
+def table():
+    return ReadingTable(ModelFolder.open("fast"))
+
+
+def test_every_form_can_be_kept_and_its_readings_do_not_depend_on_the_others(table):
+    random = Random(0)
+    keys = ["".join(random.choices("aaeiouhkmnrstl-2", k=random.randint(1, 12))) for _ in range(300)]
+    together = table.options(keys)
+    assert (together.kinds[:, 0] == Kind.KEEP).all() and np.isfinite(together.priors[:, 0]).all()
+    for index in range(0, len(keys), 5):
+        alone = table.options([keys[index]])
+        assert alone.words[0].tolist() == together.words[index].tolist()
+        assert alone.priors[0].tolist() == together.priors[index].tolist()

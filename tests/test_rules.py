@@ -97,7 +97,7 @@ def decode(opinions, conventions="ud", wanted=SYNTAX, tags=TAGS, **kept):
     forms = [word for opinion in opinions for word in opinion.words]
     bounds = [0, *accumulate(len(opinion.words) for opinion in opinions)]
     batch = Batch(forms, bounds, {"norm": forms, "lang": list(map(language, forms)), **kept})
-    decisions = Decisions({"upos": tags, "deprel": RELATIONS}, {}, None)
+    decisions = Decisions({"upos": tags, "deprel": RELATIONS}, {})
     analyse_syntax(batch, frozenset(wanted), Scores(opinions, bounds), decisions, conventions)
     return batch
 

@@ -13,20 +13,25 @@ from khichdi.networks.layers import Heads
 from khichdi.networks.small import Size, SmallNetwork
 from khichdi.networks.speller import SpellerNetwork
 from khichdi.normalize.speller import INPUTS, OUTPUTS, Speller, encode
+from khichdi.normalize.variants import fold
 from khichdi.stage import Batch
 from khichdi.stages.kinds import build_stages
 from khichdi.storage.folder import ModelFolder
+from khichdi.training.data.messages import own_messages
 from khichdi.training.data.noise import add_noise, romanise
 from khichdi.training.data.sources import Source, Sources
 from khichdi.training.data.treebanks import read_treebank
-from khichdi.training.data.vocabulary import spelling_class
+from khichdi.training.data.vocabulary import different_lines
+from khichdi.training.data.word_lists import Listed
 from khichdi.training.loop import Schedule, train
-from khichdi.training.networks.batches import Batches, Lexis, Respeller
+from khichdi.training.networks.batches import Batches, Lexis
 from khichdi.training.networks.calibration import fit_logistic
-from khichdi.training.networks.curriculum import LABELS
+from khichdi.training.networks.corpora import LABELS
 from khichdi.training.networks.encoded import Corpus, Numbering, Respellings, Strings
 from khichdi.training.networks.export import export_network, import_network
 from khichdi.training.networks.objective import Objective
+from khichdi.training.networks.respelling import Respeller
+from khichdi.training.networks.student import extended
 from khichdi.training.spelling.encoder_decoders import export_speller
 
 CPU = torch.device("cpu")
@@ -34,14 +39,22 @@ CPU = torch.device("cpu")
 
 def test_the_integer_graphs_agree_with_pytorch_and_can_be_read_back(tmp_path):
     torch.manual_seed(0)
-    network = SmallNetwork(LABELS, Size(500, 32, 48, 16, 2)).eval()
+    network = SmallNetwork(LABELS, Size(500, 32, 48, 16, 2), vector_rows=20).eval()
     export_network(network, tmp_path)
     folder = ModelFolder.write(tmp_path, [{"kind": "joint", "labels": LABELS, "calibration": {}}])
     forms = "kal raat ko hum sab ne milkar ek bahut lambi movie dekhi thi , yaad hai na ? 😂".split()
     types = Types(forms, None)
-    scores = build_stages(folder)[0].score(Batch.of([forms]), types, np.arange(len(forms)))
-    heads = np.roll(np.arange(len(forms)), 3)
-    found = (scores.lang, scores.upos, scores.queries, next(scores.arcs())[1][0], scores.relations(heads))
+    (stage,) = build_stages(folder)
+    scores = stage.score(stage.tokens_of(Batch.of([forms])))
+    words = np.arange(len(forms))
+    heads, rows = np.roll(words, 3), np.column_stack((words, words[::-1]))
+    tasks = network.heads.tasks
+    found = (
+        *map(scores.tag, tasks),
+        scores.context(words, rows),
+        next(scores.arcs())[1][0],
+        scores.relations(words, heads),
+    )
 
     # Padding must change nothing either.
     features = torch.from_numpy(np.pad(types.features(500), ((0, 3), (0, 0)), constant_values=9))[None]
@@ -49,9 +62,13 @@ def test_the_integer_graphs_agree_with_pytorch_and_can_be_read_back(tmp_path):
     for model in (network, import_network(folder, LABELS).eval()):
         with torch.no_grad():
             states = model(features, mask)
-            lang, upos, queries, arcs = (output[0, :-3] for output in model.heads(states, mask))
-            relations = model.heads.relations(states[0, :-3], states[0, heads])
-        expected = (lang.log_softmax(1), upos.log_softmax(1), queries, arcs.log_softmax(1)[:, :-3], relations)
+            layers, real = model.heads, states[0, :-3]
+            expected = (
+                *(layers.tag(task, real).log_softmax(1) for task in tasks),
+                layers.context(layers.query(real), torch.from_numpy(rows)),
+                layers.arcs(states, mask)[0, :-3].log_softmax(1)[:, :-3],
+                layers.relations(real, real[heads]),
+            )
         for ours, theirs in zip(found, expected, strict=True):
             np.testing.assert_allclose(ours, theirs, atol=0.12)
 
@@ -96,7 +113,7 @@ def test_each_corpus_gives_its_share_of_the_tokens():
     torch.manual_seed(0)
     numbering = Numbering()
     corpora = {
-        name: Corpus.of([[Token(name)] * length] * count, numbering, LABELS)
+        name: Corpus.of([[[Token(name)] * length]] * count, numbering, LABELS)
         for name, length, count in (("short", 4, 3), ("long", 30, 50), ("unused", 4, 9))
     }
     batches = Batches(corpora, CPU)
@@ -152,25 +169,32 @@ def test_noise_makes_chat_spellings(word, language, noisy):
     assert noisy in {add_noise(word, language, Random(seed)) for seed in range(200)}
 
 
-def test_spelling_classes_join_variants_and_nothing_else():
+def test_folding_joins_variants_and_nothing_else():
     for first, second in [("हूँ", "हूं"), ("गयी", "गई"), ("हिन्दी", "हिंदी"), ("ज़रा", "जरा")]:
-        assert spelling_class(first) == spelling_class(second)
+        assert fold(first) == fold(second)
     for first, second in [("है", "हैं"), ("की", "कि"), ("में", "मैं"), ("कहा", "कहाँ")]:
-        assert spelling_class(first) != spelling_class(second)
+        assert fold(first) != fold(second)
 
 
 def labelled_batch(corpora, numbering):
     """One batch of every sentence, which must be equally long, and its strings."""
-    corpora = {name: Corpus.of(trees, numbering, LABELS) for name, trees in corpora.items()}
+    corpora = {
+        name: Corpus.of([[tree] for tree in trees], numbering, LABELS) for name, trees in corpora.items()
+    }
     (sample,) = Batches(corpora, CPU).in_order(10_000)
-    return sample, Lexis(Strings.of(numbering, None), LABELS, CPU)
+    return sample, Lexis(Strings.of(numbering, None, 100), LABELS, CPU)
 
 
 def test_a_guessed_norm_is_learned_only_from_a_new_spelling():
     torch.manual_seed(0)
     numbering = Numbering()
     trees = [[Token("kaam", lang="hi", norm="काम")]] * 200
-    respellings = Respellings(np.array([numbering["काम"]]), np.array([[numbering["kam"]]], np.int32))
+    respellings = Respellings(
+        np.array([numbering["काम"]]),
+        np.array([[numbering["kam"]]], np.int32),
+        np.zeros((4, 1), int),
+        *np.zeros((2, 0), int),
+    )
     sample, lexis = labelled_batch({"gold": trees, "guessed": trees}, numbering)
     sample = Respeller(respellings, lexis)(sample, torch.tensor([0.5, 0.5]), torch.tensor([False, True]))
     found = set(
@@ -185,11 +209,48 @@ def test_a_guessed_norm_is_learned_only_from_a_new_spelling():
     }
 
 
-def test_a_word_that_is_not_hindi_may_have_any_other_tag():
+def test_a_word_may_have_any_of_several_tags_and_an_unlabelled_one_teaches_nothing():
     torch.manual_seed(0)
-    sample, lexis = labelled_batch({"tweets": [[Token("salamat"), Token("po")]]}, Numbering())
+    sample, lexis = labelled_batch({"tweets": [[Token("otp", lang="en|acro"), Token("po")]]}, Numbering())
     heads, states = Heads(8, LABELS), torch.randn(1, 2, 8)
-    objective = Objective(lambda _: states, heads, lexis)
-    hindi = heads.lang(states).softmax(dim=2)[0, 0, LABELS["lang"].index("hi")]
-    assert objective.loss(sample) == 0
-    torch.testing.assert_close(objective.loss(sample, torch.tensor([[True, False]])), -(1 - hindi).log() / 2)
+    either = heads.lang(states).softmax(dim=2)[0, 0, [LABELS["lang"].index(tag) for tag in ("en", "acro")]]
+    torch.testing.assert_close(
+        Objective(lambda _: states, heads, lexis).loss(sample), -either.sum().log() / 2
+    )
+
+
+def test_a_new_label_starts_unlikely_and_the_old_ones_keep_their_scores():
+    torch.manual_seed(0)
+    old = SmallNetwork(LABELS, Size(500, 32, 48, 16, 1))
+    new = extended(old, LABELS | {"upos": ["NEW", *LABELS["upos"]]}, 0, 0.0)
+    states = torch.randn(200, 48)
+    before, after = old.heads.tag("upos", states), new.heads.tag("upos", states)
+    torch.testing.assert_close(after[:, 1:], before)
+    assert after.softmax(dim=1)[:, 0].max() < 0.01
+
+
+def test_the_starting_weights_are_kept_if_training_only_harms_them():
+    model = torch.nn.Linear(1, 1, bias=False)
+    torch.nn.init.zeros_(model.weight)
+    options = {"score": lambda: -model.weight.abs().item(), "mixed_precision": False}
+    train(
+        model,
+        lambda _: (model.weight - 5).square().sum(),
+        Schedule(10, 0.1),
+        start_may_be_best=True,
+        **options,
+    )
+    assert model.weight.item() == 0
+
+
+def test_a_roman_word_among_devanagari_is_english_whatever_the_lists_say(tmp_path, monkeypatch):
+    monkeypatch.setattr("khichdi.training.data.word_lists.OWN_WORDS", tmp_path)
+    (tmp_path / "everyday.txt").write_text("bus आ गई\n", "utf-8")
+    (tmp_path / "messages.txt").write_text("bus karo\n", "utf-8")
+    posts = own_messages({"bus": [Listed("बस", ""), Listed("=", "")]})
+    assert [post.tokens[0].norm for post in posts] == ["bus", "बस"]
+
+
+def test_copies_of_a_line_count_once():
+    copies = ["Call asha01 now!", "call ASHA02 now", "call asha now http://t.co/x1"]
+    assert len(list(different_lines([*copies, "call asha later"]))) == 2

@@ -7,7 +7,14 @@ from typing import Any
 
 from khichdi.batching import batched
 from khichdi.fields import Field
-from khichdi.stage import MAX_FORM_CHARACTERS, MAX_SENTENCE_TOKENS, Batch, Stage, finds_sentences
+from khichdi.stage import (
+    MAX_FORM_CHARACTERS,
+    MAX_SENTENCE_TOKENS,
+    PASSAGE_TOKENS,
+    Batch,
+    Stage,
+    finds_sentences,
+)
 from khichdi.text.scripts import canonical
 from khichdi.trees import join_pieces, piece_ends
 
@@ -15,8 +22,6 @@ from khichdi.trees import join_pieces, piece_ends
 BATCH_TOKENS = 30_000
 # A batch of whole texts runs a little over. Only one that holds a huge text is divided.
 _MOST_TOKENS = 32_000
-# Most posts fit, and attention costs little at this length.
-_PASSAGE_TOKENS = 64
 
 Columns = dict[Field, list[Any]]
 Plan = list[tuple[Stage, frozenset[Field]]]
@@ -87,7 +92,7 @@ def _passages(sentences: list[int], texts: list[int]) -> list[int]:
     firsts = set(texts)
     passages = [0]
     for start, end in pairwise(sentences):
-        if start > passages[-1] and (start in firsts or end - passages[-1] > _PASSAGE_TOKENS):
+        if start > passages[-1] and (start in firsts or end - passages[-1] > PASSAGE_TOKENS):
             passages.append(start)
     return [*passages, sentences[-1]]
 

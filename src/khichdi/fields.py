@@ -46,3 +46,5 @@ OUTSIDE = "O"
 Conventions = Literal["ud", "treebank"]
 # How norms are written: Hindi in Devanagari and English in Roman, or everything in one of them.
 Script = Literal["mixed", "devanagari", "roman"]
+# What a network tags beside the tokens' fields: whether a sentence starts at a word.
+START = "start"

@@ -73,8 +73,8 @@ class Search:
         for token, norms in zip(tokens, others, strict=True):
             words = [Token(token.form, lang=token.lang, norm=token.norm)]
             words += [Token(token.form, lang=HINDI.tag, norm=norm) for norm in norms]
-            # Alone, a plural noun is often taken for a name, which has no other form.
-            words += [word._replace(upos="NOUN") for word in words]
+            # Alone, a noun or a verb is often taken for a name, which has no other form.
+            words += [word._replace(upos=upos) for upos in ("NOUN", "VERB") for word in words]
             docs.append(Doc("", [Sentence([word]) for word in words]))
         lemmatised = self._nlp.annotate(docs, fields=_FIELDS, keep=("lang", "norm", "upos"))
         return [[token, *doc.tokens] for token, doc in zip(tokens, lemmatised, strict=True)]

@@ -10,6 +10,9 @@ from khichdi.fields import Field
 
 # The pipeline cuts longer sentences into pieces, so that no stage's quadratic work is unbounded.
 MAX_SENTENCE_TOKENS = 160
+MAX_TRAINING_LENGTH = 128
+# Sentences of one text are read together up to this length. Most posts fit, and attention costs little.
+PASSAGE_TOKENS = 64
 # Stages see only this much of a longer token, whose norm is then its form.
 MAX_FORM_CHARACTERS = 256
 

@@ -42,13 +42,27 @@ def rebuild(
     encoder: Annotated[
         str | None, typer.Option(metavar="NAME|DIR", help="Another XLM-R for the teacher, or a copy of it.")
     ] = None,
+    start_from: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A folder with a fast and an accurate model, whose networks to start from."
+        ),
+    ] = None,
+    table_only: Annotated[
+        bool,
+        typer.Option("--table-only", help="Only copy the fast model, with the word lists as they now are."),
+    ] = False,
     quick: Annotated[
         bool, typer.Option("--quick", help="A few steps of everything, to check the set-up.")
     ] = False,
 ) -> None:
     """Rebuild the fast and accurate models. Run it again to resume."""
-    start_training_run()
+    start_training_run("rebuild")
     from khichdi.training.rebuild import QUICK, Rebuild, Recipe
 
     recipe = QUICK if quick else Recipe()
-    Rebuild(data, out, replace(recipe, encoder=encoder or recipe.encoder)).run()
+    builder = Rebuild(data, out, replace(recipe, encoder=encoder or recipe.encoder, start=start_from))
+    if table_only:
+        builder.replace_table(str(start_from / "fast") if start_from else "fast")
+    else:
+        builder.run()

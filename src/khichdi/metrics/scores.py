@@ -169,7 +169,7 @@ class Scores(Mapping[str, float]):
 
     def kappa(self) -> dict[str, float]:
         """Cohen's kappa for each kind of label, over the tokens that both sides have and label."""
-        kappas = {}
+        kappas: dict[str, float] = {}
         for field in _LABELS:
             ours, theirs = _column(self._gold, field), _column(self._system, field)[self._partner]
             both = self._aligned & (ours != "") & (theirs != "")

@@ -1,1 +1,1 @@
-"""PyTorch modules. Training and the accurate model use them; the default path never does."""
+"""The networks' inputs and files, and the PyTorch modules that training and the accurate model use."""

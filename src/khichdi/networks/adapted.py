@@ -1,23 +1,22 @@
 """The accurate model's network: low-rank adapters over XLM-R, which reads each sentence in two views."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from khichdi.errors import ModelError
-from khichdi.networks.device import frozen_dtype, has_int8
+from khichdi import fields
+from khichdi.networks.device import has_int8
 from khichdi.networks.integer import IntegerLinear
-from khichdi.networks.layers import Block, Heads, Labels, Norm, distances
+from khichdi.networks.layers import Block, Heads, Labels, Norm, SentenceDropout, Taggers, run_blocks
+from khichdi.networks.pretrained import TYPICAL_TEXT
+from khichdi.normalize.keys import key_of
 from khichdi.storage.arrays import Array
 
-ENCODER = "FacebookAI/xlm-roberta-large"
 START, PAD, END, UNKNOWN = 0, 1, 2, 3
+POST_TASKS = ("lang", "entity", fields.START)
 # Whose conventions to annotate in. The treebanks still differ after conversion, and users get the first.
 STYLES = ("hiencs", "hdtb", "ewt", "tweebank")
 
@@ -25,35 +24,7 @@ _PIECES_PER_WORD = 6
 _RANK = 24
 # Below 1, so that one learning rate suits both the adapters and the new layers.
 _SCALE = 0.5
-_WIDTH = 256
-_TYPICAL_TEXT = (
-    "Yaar kal ka match kisne dekha? it ws amazing, but Rohit ne 2 catch chhod diye 😂 "
-    "यार कल का match किसने देखा? it was amazing, but Rohit ने 2 catch छोड़ दिए"
-)
-
-
-def load_pretrained(name: str, device: torch.device) -> tuple[Any, Any]:
-    """The encoder and its tokeniser, from a folder or else from Hugging Face."""
-    library_log = logging.getLogger("transformers")
-    verbosity = library_log.level
-    # It would list the checkpoint's unused output layer as a warning.
-    library_log.setLevel(logging.ERROR)
-    try:
-        # On a CPU, the encoder's dropout adds a quarter to training time.
-        model = transformers.AutoModel.from_pretrained(
-            name,
-            dtype=frozen_dtype(device),
-            add_pooling_layer=False,
-            hidden_dropout_prob=0.0,
-        )
-        return model.to(device), transformers.AutoTokenizer.from_pretrained(name)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise ModelError(
-            f"{name}: cannot load this encoder ({str(error).splitlines()[0]}); allow the 2.2 GB download "
-            f"from huggingface.co, or name a folder that holds {ENCODER} with --encoder or load(encoder=...)"
-        ) from error
-    finally:
-        library_log.setLevel(verbosity)
+_WIDTH, _POST_WIDTH = 256, 192
 
 
 class LowRank(nn.Module):
@@ -61,13 +32,13 @@ class LowRank(nn.Module):
 
     def __init__(self, frozen: nn.Linear) -> None:
         super().__init__()
-        self.frozen = frozen
+        self.frozen, self._dtype = frozen, frozen.weight.dtype
         outputs, inputs = frozen.weight.shape
         self.down = nn.Parameter(torch.randn(inputs, _RANK, device=frozen.weight.device) * inputs**-0.5)
         self.up = nn.Parameter(torch.zeros(_RANK, outputs, device=frozen.weight.device))
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = x.to(self.frozen.weight.dtype)
+        rows = x.to(self._dtype)
         return torch.addmm(
             self.frozen(rows), rows @ self.down.to(rows.dtype), self.up.to(rows.dtype), alpha=_SCALE
         )
@@ -97,7 +68,7 @@ def use_integers(encoder: Any, tokenizer: Any, *, trainable: bool) -> None:
     samples: dict[nn.Module, Tensor] = {}
     for layer in layers.values():
         layer.register_forward_pre_hook(lambda module, inputs: samples.update({module: inputs[0]}))
-    last_states(encoder, torch.tensor([tokenizer(_TYPICAL_TEXT)["input_ids"]]))
+    encoder_states(encoder, torch.tensor([tokenizer(TYPICAL_TEXT)["input_ids"]]))
     while layers:  # one at a time, so that each float matrix is freed as it is replaced
         name, layer = layers.popitem()
         encoder.encoder.set_submodule(name, IntegerLinear(layer, samples.pop(layer), trainable=trainable))
@@ -132,8 +103,11 @@ def pack(views: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
     return packed, torch.cat(owners)[order].masked_fill(packed == PAD, -1)
 
 
-def last_states(encoder: Any, ids: Tensor) -> Tensor:
-    """[pieces, width] for the ids that are not padding. The encoder's own pass spends products on padding."""
+def encoder_states(encoder: Any, ids: Tensor) -> Tensor:
+    """[pieces, 2 * width] for the ids that are not padding: two thirds of the way up, and at the top.
+
+    The encoder's own pass spends products on padding.
+    """
     # Past the encoder's last position, which only a very long sentence reaches, pieces share it.
     positions = torch.arange(ids.shape[1], device=ids.device) + PAD + 1
     positions = positions.clamp(max=encoder.config.max_position_embeddings - 1).expand_as(ids)
@@ -142,7 +116,10 @@ def last_states(encoder: Any, ids: Tensor) -> Tensor:
     states: Tensor = encoder.embeddings(ids, position_ids=positions, token_type_ids=torch.zeros_like(ids))[
         real
     ]
-    for layer in encoder.encoder.layer:
+    middle = states
+    for depth, layer in enumerate(encoder.encoder.layer):
+        if depth == 2 * len(encoder.encoder.layer) // 3:
+            middle = states
         attention = layer.attention.self
         queries, keys, values = (
             linear(states)
@@ -157,7 +134,7 @@ def last_states(encoder: Any, ids: Tensor) -> Tensor:
         ]
         states = layer.attention.output(torch.cat(contexts).flatten(1), states)
         states = layer.output(layer.intermediate(states), states)
-    return states
+    return torch.cat((middle, states), dim=1)
 
 
 class AdaptedNetwork(nn.Module):
@@ -175,7 +152,7 @@ class AdaptedNetwork(nn.Module):
 
     def fits(self, weights: Mapping[str, Tensor]) -> bool:
         expected = {name: p.shape for name, p in self.named_parameters() if p.requires_grad}
-        return expected == {name: weight.shape for name, weight in weights.items()}
+        return expected.items() <= {name: weight.shape for name, weight in weights.items()}.items()
 
     def freeze(self, weights: Mapping[str, Tensor], tokenizer: Any) -> None:
         """Take trained weights, in the form that runs fastest. The encoder can then learn no more."""
@@ -184,10 +161,10 @@ class AdaptedNetwork(nn.Module):
         use_integers(self.encoder, tokenizer, trainable=False)
 
     def read(self, typed: Tensor, standard: Tensor) -> Tensor:
-        """Each word's mean state in both views [b, n, 2 * hidden], from the views' pieces [b, n, 6]."""
+        """Each word's mean state in both views [b, n, 4 * hidden], from the views' pieces [b, n, 6]."""
         same = (typed == standard).flatten(1).all(dim=1)[:, None, None]
         ids, owners = pack((typed, standard.masked_fill(same, PAD)))
-        pieces = last_states(self.encoder, ids).float()
+        pieces = encoder_states(self.encoder, ids).float()
         # Each sentence's first slot collects the pieces that no word owns.
         count, slots = len(ids), 2 * typed.shape[1] + 1
         places = (owners + 1 + slots * torch.arange(count, device=ids.device)[:, None])[ids != PAD]
@@ -196,11 +173,40 @@ class AdaptedNetwork(nn.Module):
         first, second = means.view(count, slots, -1)[:, 1:].chunk(2, dim=1)
         return torch.cat((first, torch.where(same, first, second)), dim=2)
 
+    def narrow(self, words: Tensor) -> Tensor:
+        """The parser's input, from the last layer's states in what `read` gave."""
+        _, typed, _, standard = words.chunk(4, dim=-1)
+        narrowed: Tensor = self.project(self.dropout(torch.cat((typed, standard), dim=-1)))
+        return narrowed
+
     def forward(self, words: Tensor, mask: Tensor, styles: Tensor) -> Tensor:
-        """States [b, n, width] from what `read` gave."""
-        states: Tensor = self.project(self.dropout(words)) + self.styles(styles)[:, None]
-        buckets = distances(mask.shape[1], mask.device)
-        for block in self.blocks:
-            states = block(states, mask, buckets)
-        normed: Tensor = self.norm(states)
+        """States [b, n, width] from what `narrow` gave."""
+        states = words + self.styles(styles)[:, None]
+        normed: Tensor = self.norm(run_blocks(self.blocks, states, mask))
         return normed
+
+
+class PostLayers(nn.Module):
+    """More layers over the same reading, for what whole posts teach: languages, names, sentences."""
+
+    def __init__(self, hidden_size: int, labels: Labels, dropout: float = 0.2) -> None:
+        super().__init__()
+        self.dropout = SentenceDropout(dropout)
+        self.project = nn.Linear(4 * hidden_size, _POST_WIDTH)
+        self.blocks = nn.ModuleList(Block(_POST_WIDTH, _POST_WIDTH, dropout) for _ in range(2))
+        self.norm = Norm(_POST_WIDTH)
+        self.heads = Taggers(_POST_WIDTH, {task: labels[task] for task in POST_TASKS})
+
+    def forward(self, words: Tensor, mask: Tensor) -> Tensor:
+        normed: Tensor = self.norm(run_blocks(self.blocks, self.project(self.dropout(words)).float(), mask))
+        return normed
+
+
+def two_views(forms: Sequence[str], norms: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A passage as typed, and in standard spelling, where the pretrained encoder knows Hindi best."""
+    # The encoder hardly knows words in capitals, so a passage in them is read in lower case.
+    shouted = sum(map(str.isupper, forms)) > 2 * sum(map(str.islower, forms)) + 1
+    typed = list(map(key_of, forms) if shouted else forms)
+    return typed, [
+        form if key_of(form) == key_of(norm) else norm for form, norm in zip(typed, norms, strict=True)
+    ]

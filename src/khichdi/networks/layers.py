@@ -7,15 +7,13 @@ into 8-bit integers, with no calibration and no dependence on the batch.
 from collections.abc import Mapping, Sequence
 from functools import cache, reduce
 from operator import add
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from khichdi.languages import PAIR
+from khichdi.fields import START, TAGGED
 from khichdi.networks.features import DISTANCES, distance_buckets
-from khichdi.normalize.candidates import CONTEXT_CLASSES
 
 LIMIT = 6.0
 EPSILON = 1e-5
@@ -105,46 +103,56 @@ class Block(nn.Module):
         return result
 
 
-class Logits(NamedTuple):
-    lang: Tensor  # [b, n, tags]
-    upos: Tensor  # [b, n, tags]
-    queries: Tensor  # [b, n, QUERY_WIDTH]
-    arcs: Tensor  # [b, n, n]; a word that is its own head is the root
+def run_blocks(blocks: nn.ModuleList, states: Tensor, mask: Tensor) -> Tensor:
+    buckets = distances(mask.shape[1], mask.device)
+    for block in blocks:
+        states = block(states, mask, buckets)
+    return states
 
 
-class Heads(nn.Module):
-    """Taggers, the scorer of spellings in context, and the biaffine parser of Dozat and Manning (2017)."""
+class Taggers(nn.Module):
+    """A linear layer for each task that tags words, under the task's name."""
 
     def __init__(self, width: int, labels: Labels) -> None:
         super().__init__()
         self.labels = labels
-        # A task with no labels keeps one unused output, so that every model has the same graph.
-        self.lang, self.upos = (nn.Linear(width, max(1, len(labels[field]))) for field in ("lang", "upos"))
-        self.query = nn.Linear(width, QUERY_WIDTH)
-        self.class_vectors = nn.Embedding(len(PAIR) * CONTEXT_CLASSES, QUERY_WIDTH)
-        nn.init.normal_(self.class_vectors.weight, std=0.02)
+        self.tasks = [task for task in (*TAGGED, START) if labels.get(task)]
+        for task in self.tasks:
+            self.add_module(task, nn.Linear(width, len(labels[task])))
+
+    def tag(self, task: str, states: Tensor) -> Tensor:
+        logits: Tensor = self.get_submodule(task)(states)
+        return logits.float()
+
+
+class Heads(Taggers):
+    """Taggers, the scorer of readings in context, and the biaffine parser of Dozat and Manning (2017)."""
+
+    def __init__(self, width: int, labels: Labels, vector_rows: int = 0) -> None:
+        super().__init__(width, labels)
+        self.has_readings = vector_rows > 0
+        if self.has_readings:
+            self.query = nn.Linear(width, QUERY_WIDTH)
+            self.reading_vectors = nn.Embedding(vector_rows, QUERY_WIDTH)
+            nn.init.normal_(self.reading_vectors.weight, std=0.01)
         self.dependent, self.governor = nn.Linear(width, ARC_WIDTH), nn.Linear(width, ARC_WIDTH)
         self.distance = nn.Linear(width, DISTANCES)
         self.pair = nn.Linear(2 * width, _RELATION_WIDTH)
+        # With no relations there is one unused output, so that every model has the same graphs.
         self.relation = nn.Linear(_RELATION_WIDTH, max(1, len(labels["deprel"])))
 
-    def forward(self, states: Tensor, mask: Tensor) -> Logits:
+    def arcs(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Logits [b, n, n]; a word that is its own head is the root."""
         arcs = self.dependent(states) @ self.governor(states).mT * ARC_WIDTH**-0.5
-        by_distance = torch.einsum(
-            "bik,ijk->bij", self.distance(states), distances(mask.shape[1], mask.device)
-        )
-        arcs = arcs.float() + by_distance + padding_bias(mask)
-        return Logits(self.lang(states).float(), self.upos(states).float(), self.query(states), arcs)
+        buckets = distances(mask.shape[1], mask.device)
+        logits: Tensor = arcs.float() + torch.einsum("bik,ijk->bij", self.distance(states), buckets)
+        return logits + padding_bias(mask)
 
     def relations(self, words: Tensor, heads: Tensor) -> Tensor:
         logits: Tensor = self.relation(clipped_relu(self.pair(torch.cat((words, heads), dim=-1))))
         return logits.float()
 
-    def class_table(self) -> Tensor:
-        """The class vectors as inference reads them: [languages, classes, QUERY_WIDTH]."""
-        return self.class_vectors.weight.detach().view(len(PAIR), CONTEXT_CLASSES, QUERY_WIDTH)
-
-    def spellings(self, queries: Tensor, language: Tensor, classes: Tensor) -> Tensor:
-        """Context scores [b, n, options] for the candidates' classes, in each word's language [b, n]."""
-        vectors: Tensor = self.class_vectors(language[..., None] * CONTEXT_CLASSES + classes)
-        return (vectors * queries[:, :, None]).sum(dim=-1)
+    def context(self, queries: Tensor, rows: Tensor) -> Tensor:
+        """How well each reading fits, from its token's query and its rows [readings, parts]."""
+        vectors: Tensor = self.reading_vectors(rows).sum(dim=1)
+        return (vectors * queries).sum(dim=1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from khichdi.networks.layers import Block, Heads, Labels, Norm, distances
+from khichdi.networks.layers import Block, Heads, Labels, Norm, run_blocks
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Size:
 
 
 class SmallNetwork(nn.Module):
-    def __init__(self, labels: Labels, size: Size, dropout: float = 0.05) -> None:
+    def __init__(self, labels: Labels, size: Size, vector_rows: int = 0, dropout: float = 0.05) -> None:
         super().__init__()
         self.size = size
         self.features = nn.EmbeddingBag(size.table_rows, size.word_width, mode="sum", padding_idx=0)
@@ -29,7 +29,7 @@ class SmallNetwork(nn.Module):
             Block(size.width, size.attention_width, dropout) for _ in range(size.blocks)
         )
         self.norm = Norm(size.width)
-        self.heads = Heads(size.width, labels)
+        self.heads = Heads(size.width, labels, vector_rows)
 
     def hidden_matrices(self) -> list[Tensor]:
         layers = (
@@ -42,11 +42,8 @@ class SmallNetwork(nn.Module):
         return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
-        """States [b, n, width] for features [b, n, 24]."""
+        """States [b, n, width] for features [b, n, features]."""
         words = self.features(features.flatten(0, 1)).unflatten(0, mask.shape)
         states: Tensor = self.project(self.dropout(self.word_norm(words))).float()
-        buckets = distances(mask.shape[1], mask.device)
-        for block in self.blocks:
-            states = block(states, mask, buckets)
-        normed: Tensor = self.norm(states)
+        normed: Tensor = self.norm(run_blocks(self.blocks, states, mask))
         return normed

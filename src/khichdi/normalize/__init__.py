@@ -1,1 +1,1 @@
-"""Candidate spellings, language models and sentence decoding."""
+"""A form's readings, and the models that rank them."""

@@ -8,14 +8,15 @@ import numpy as np
 import regex
 
 from khichdi.doc import Candidate
+from khichdi.normalize.options import UNSPELLED
 from khichdi.storage.arrays import Array
 
 _HEADWORD_BITS = {"hi": 2**23, "en": 2**22}
 
 # The Hindi weights were fitted to rare words of HIENCS and Dakshina.
 _HINDI_SHARPNESS = 0.8
-_HINDI_FREQUENCY_POWER = 0.5
 _HEADWORD_WEIGHT = 30.0
+_SPELLER_SHARE = 2.0
 _LESS_USUAL_SIGNS = regex.compile(r"(?P<chandrabindu>ँ)|(?<![डढ])़|[नम]्[तदधपबभ]")
 _GLIDE = regex.compile(r"(?<=[^्])य[ेी]")
 _BROKEN_DEVANAGARI = regex.compile(
@@ -52,11 +53,17 @@ def headword_bits(words: Iterable[str], language: str) -> Array:
     return np.packbits(bits, bitorder="little")
 
 
+def is_headword(word: str, bits: bytes) -> bool:
+    byte, bit = divmod(crc32(word.encode()) % (8 * len(bits)), 8)
+    return bool(bits[byte] >> bit & 1)
+
+
 @dataclass(frozen=True)
 class Ranker:
     language: str
     counts: Mapping[str, int]
     headwords: bytes  # of the bilingual lexicon, which has five times the words of the corpora
+    hindi_frequency_power: float = 0.5
 
     def weigh(self, key: str, spelled: Iterable[Candidate]) -> dict[str, float]:
         """The probability of each spelling of a lower-case form."""
@@ -67,7 +74,7 @@ class Ranker:
             )
         scores = dict(spelled)
         keep = scores.get(key, 0) + _KEEP_FLOOR
-        if len(key) >= _SHORTEST_TRUSTED_HEADWORD and self._is_headword(key):
+        if len(key) >= _SHORTEST_TRUSTED_HEADWORD and is_headword(key, self.headwords):
             keep *= _HEADWORD_WEIGHT
         repairs = {
             w: p * _REPAIR_WEIGHT for w, p in scores.items() if w in self.counts and not is_respelling(key, w)
@@ -81,8 +88,8 @@ class Ranker:
 
     def _hindi_weight(self, key: str, word: str) -> float:
         count = self.counts.get(word, 0)
-        weight: float = max(count, 1) ** _HINDI_FREQUENCY_POWER
-        if count or self._is_headword(word):
+        weight: float = max(count, 1) ** self.hindi_frequency_power
+        if count or is_headword(word, self.headwords):
             weight *= _HEADWORD_WEIGHT
         if sign := _LESS_USUAL_SIGNS.search(word):
             weight *= 0.25 if sign["chandrabindu"] else 0.6
@@ -91,6 +98,14 @@ class Ranker:
             weight *= 1.5 if "y" in key else 0.4
         return weight
 
-    def _is_headword(self, word: str) -> bool:
-        byte, bit = divmod(crc32(word.encode()) % (8 * len(self.headwords)), 8)
-        return bool(self.headwords[byte] >> bit & 1)
+    def blend(
+        self, key: str, listed: Mapping[str, float], spelled: Iterable[Candidate], *, trusted: bool
+    ) -> dict[str, float]:
+        """A table's Hindi readings with the speller's. If the table is `trusted`, its own come first."""
+        guessed = self.weigh(key, spelled)
+        words = {word: p for word, p in listed.items() if word != UNSPELLED}
+        if trusted and words:
+            share = listed.get(UNSPELLED, min(words.values()) / 2)
+        else:
+            share = _SPELLER_SHARE + listed.get(UNSPELLED, 0)
+        return normalised({w: words.get(w, 0) + share * guessed.get(w, 0) for w in words | guessed})

@@ -12,7 +12,7 @@ from safetensors.numpy import load
 from khichdi.decoding.viterbi import best_paths
 from khichdi.doc import Candidate
 from khichdi.languages import PAIR
-from khichdi.normalize.candidates import key_of
+from khichdi.normalize.keys import key_of
 from khichdi.normalize.ngram import END, START, UNKNOWN, Floats, Ints, TrigramModel
 from khichdi.storage.folder import ModelFolder
 from khichdi.text.scripts import is_universal

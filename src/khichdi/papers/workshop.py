@@ -13,7 +13,7 @@ from typing import Any
 
 from khichdi.doc import Token
 from khichdi.errors import InputError
-from khichdi.normalize.candidates import key_of
+from khichdi.normalize.keys import key_of
 from khichdi.papers.embeddings import Lexicon, skip_gram, write_vectors
 from khichdi.papers.network import frequent
 from khichdi.storage.folder import MANIFEST, ModelFolder

@@ -1,19 +1,16 @@
-"""The fast model's stage: one small network that tags, normalises and parses, run by onnxruntime."""
+"""The fast model's stage: one small network, run by onnxruntime."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import Any, cast
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from khichdi.doc import Candidate
-from khichdi.errors import ModelError
-from khichdi.fields import Conventions, Field
-from khichdi.networks.features import Types, distance_buckets
-from khichdi.normalize.candidates import Candidates
-from khichdi.stage import Batch, Stage
-from khichdi.stages.decisions import Decisions, NetworkScores
-from khichdi.stages.syntax import analyse_syntax
+from khichdi.networks.features import distance_buckets, given_tag_rows
+from khichdi.networks.stored import EMBEDDINGS, ENCODER_OUTPUTS, QUERIES, reading_vectors
+from khichdi.normalize.opening import open_readings
+from khichdi.stages.decisions import EVERY_TOKEN, UNKNOWN
+from khichdi.stages.rivals import Tokens
+from khichdi.stages.scoring import ScoringStage
 from khichdi.storage.arrays import Array, read_arrays
 from khichdi.storage.folder import ModelFolder
 from khichdi.storage.runtime import Graph
@@ -22,127 +19,88 @@ from khichdi.storage.runtime import Graph
 _TOKENS_AT_ONCE = 512
 
 
-class NetworkStage:
-    """What the fast and the accurate model share: everything but the network that scores."""
+class JointStage(ScoringStage):
+    """A model with no `decoding` has no spelling tables. One that `reads_tags` uses given UPOS."""
 
-    needs: frozenset[Field] = frozenset()
-    conventions: Conventions = "treebank"
+    def __init__(self, folder: ModelFolder, *, reads_tags: bool = False, **options: Any) -> None:
+        super().__init__(folder, open_readings(folder) if options.get("decoding") else None, **options)
+        self._reads_tags = reads_tags
+        arrays = read_arrays(folder, EMBEDDINGS)
+        self._embeddings = arrays["features"]
+        self.reading_vectors = reading_vectors(arrays)
+        names = ("encoder", "arcs", "relations", QUERIES, *self.decisions.labels)
+        files = folder.manifest["files"]
+        self.graphs = {name: Graph(folder, f"{name}.onnx") for name in names if f"{name}.onnx" in files}
 
-    def __init__(self, spelling_folder: ModelFolder, decisions: Decisions, decoding: str | None) -> None:
-        self._spelling_folder = spelling_folder
-        self._decoding = decoding
-        self.decisions = decisions
-        learned: dict[Field, object] = {
-            "lang": decisions.labels["lang"],
-            "norm": decisions.candidates,
-            "upos": decisions.labels["upos"],
-            "head": decisions.labels["deprel"],
-            "deprel": decisions.labels["deprel"],
-        }
-        self.provides = frozenset(field for field, present in learned.items() if present)
-
-    def score(self, batch: Batch, types: Types, type_of: Array) -> NetworkScores:
-        raise NotImplementedError
-
-    def __call__(self, batch: Batch, wanted: frozenset[Field]) -> None:
-        if not batch.forms:
-            return
-        numbers = {form: number for number, form in enumerate(dict.fromkeys(batch.forms))}
-        type_of = np.fromiter(map(numbers.__getitem__, batch.forms), np.intp, len(batch.forms))
-        types = Types(list(numbers), self.decisions.candidates)
-        scores = self.score(batch, types, type_of)
-        if wanted & {"lang", "norm"}:
-            self.decisions.tag_languages(batch, scores, types.shapes[type_of])
-        if "norm" in wanted and self._decoding == "context":
-            self.decisions.normalise(batch, scores, types, type_of)
-        elif "norm" in wanted:
-            self._trigram_normalizer(batch, frozenset({"norm"}))
-        analyse_syntax(batch, wanted, scores, self.decisions, self.conventions)
-
-    def transliterate(self, words: Sequence[str], n: int) -> list[list[Candidate]]:
-        if not self.decisions.candidates:
-            raise ModelError(f"{self._spelling_folder.path}: this model cannot transliterate")
-        return self.decisions.candidates.ranked(words, "hi", n)
-
-    @cached_property
-    def _trigram_normalizer(self) -> Stage:
-        from khichdi.stages.trigram import TrigramNormalizer
-
-        return TrigramNormalizer(self._spelling_folder, decoding=cast(Any, self._decoding))
-
-
-class JointStage(NetworkStage):
-    """A model with no `decoding` has no spelling tables, and does not normalise."""
-
-    def __init__(
-        self,
-        folder: ModelFolder,
-        *,
-        labels: Mapping[str, Sequence[str]],
-        calibration: Mapping[str, Sequence[float]],
-        decoding: str | None = None,
-        conventions: Conventions = "treebank",
-    ) -> None:
-        self.conventions = conventions
-        super().__init__(
-            folder, Decisions(labels, calibration, Candidates(folder) if decoding else None), decoding
-        )
-        arrays = read_arrays(folder, "embeddings.safetensors")
-        self.embeddings = arrays["features"]
-        self.class_vectors = arrays["classes"].astype(np.float32)
-        self.encoder, self.arcs, self.relations = (
-            Graph(folder, f"{name}.onnx") for name in ("encoder", "arcs", "relations")
-        )
-
-    def score(self, batch: Batch, types: Types, type_of: Array) -> NetworkScores:
-        features = types.features(len(self.embeddings))
+    def score(self, tokens: Tokens) -> "JointScores":
+        embeddings = self._embeddings
+        features = tokens.types.features(len(embeddings))
         vectors = np.concatenate(
             [
-                self.embeddings.take(features[start : start + _TOKENS_AT_ONCE].T, axis=0).sum(
-                    axis=0, dtype=np.int16
-                )
-                for start in range(0, len(features), _TOKENS_AT_ONCE)
+                embeddings.take(features[chunk].T, axis=0).sum(axis=0, dtype=np.int16)
+                for chunk in _chunks(len(features))
             ]
         )
-        return _JointScores(self, batch, vectors, type_of)
+        words = vectors[tokens.type_of]
+        if self._reads_tags and "upos" in tokens.batch.columns:
+            tags = self.decisions.given(tokens.batch, "upos")
+            rows = given_tag_rows(len(self.decisions.labels["upos"]), len(embeddings))
+            words[tags != UNKNOWN] += embeddings[rows[tags[tags != UNKNOWN]]]
+        return JointScores(self, tokens, words)
 
 
-class _JointScores:
-    """Sentences of one length run together: with no padding, no answer depends on the batch."""
+class JointScores:
+    """Passages of one length run together: with no padding, no answer depends on the batch."""
 
-    def __init__(self, stage: JointStage, batch: Batch, vectors: Array, type_of: Array) -> None:
-        self._stage = stage
-        self.class_vectors = stage.class_vectors
-        self._groups = list(_equally_long(np.array(batch.bounds)))
-        outputs: list[Array] = []
-        for tokens in self._groups:
-            results = stage.encoder(
-                words=vectors[type_of[tokens]], distances=distance_buckets(tokens.shape[1])
-            )
-            outputs = outputs or [np.empty((len(type_of), r.shape[2]), r.dtype) for r in results]
-            for output, result in zip(outputs, results, strict=True):
-                output[tokens] = result
-        self._states, self.lang, self.upos, self.queries = outputs
+    def __init__(self, stage: JointStage, tokens: Tokens, words: Array) -> None:
+        self._graphs, self._vectors, self._batch = stage.graphs, stage.reading_vectors, tokens.batch
+        self._outputs: dict[str, Array] = {}
+        for group in _equally_long(self._batch.passages or self._batch.bounds):
+            results = self._graphs["encoder"](words=words[group], distances=distance_buckets(group.shape[1]))
+            for name, result in zip(ENCODER_OUTPUTS, results, strict=False):
+                if name not in self._outputs:
+                    self._outputs[name] = np.empty((len(words), result.shape[2]), result.dtype)
+                self._outputs[name][group] = result
+        self._states = self._outputs["states"]
+
+    def tag(self, task: str, tokens: slice | Array = EVERY_TOKEN) -> Array:
+        if task in self._outputs:
+            return self._outputs[task][tokens]
+        states, graph = self._states[tokens], self._graphs[task]
+        parts = [graph(states=states[chunk])[0] for chunk in _chunks(len(states))]
+        scores = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if tokens is EVERY_TOKEN:
+            self._outputs[task] = scores
+        return scores
+
+    def context(self, tokens: Array, rows: Array) -> Array:
+        queries, fits = self.tag(QUERIES), np.empty(len(tokens), np.float32)
+        for chunk in _chunks(len(tokens), 4 * _TOKENS_AT_ONCE):
+            vectors = self._vectors.take(rows[chunk].T, axis=0).sum(axis=0)
+            fits[chunk] = np.einsum("rw,rw->r", vectors, queries.take(tokens[chunk], axis=0))
+        return fits
 
     def arcs(self) -> Iterator[tuple[Array, Array]]:
-        for tokens in self._groups:
-            yield (
-                tokens,
-                self._stage.arcs(states=self._states[tokens], distances=distance_buckets(tokens.shape[1]))[0],
+        for group in _equally_long(self._batch.bounds):
+            (scores,) = self._graphs["arcs"](
+                states=self._states[group], distances=distance_buckets(group.shape[1])
             )
+            yield group, scores
 
     def relations(self, words: Array, heads: Array) -> Array:
-        chunks = (slice(start, start + _TOKENS_AT_ONCE) for start in range(0, len(heads), _TOKENS_AT_ONCE))
-        states = self._states
+        states, graph = self._states, self._graphs["relations"]
         return np.concatenate(
-            [self._stage.relations(words=states[words[c]], heads=states[heads[c]])[0] for c in chunks]
+            [graph(words=states[words[c]], heads=states[heads[c]])[0] for c in _chunks(len(words))]
         )
 
 
-def _equally_long(bounds: Array) -> Iterator[Array]:
-    """Token indices [sentences, length] for each group of sentences."""
-    lengths = np.diff(bounds)
+def _chunks(count: int, size: int = _TOKENS_AT_ONCE) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+def _equally_long(bounds: Sequence[int]) -> Iterator[Array]:
+    """Token indices [spans, length] for each group of spans."""
+    starts, lengths = np.array(bounds[:-1]), np.diff(bounds)
     for length in sorted(set(lengths.tolist())):
-        tokens = bounds[:-1][lengths == length, None] + np.arange(length)
-        size = max(1, _TOKENS_AT_ONCE // length)
-        yield from (tokens[start : start + size] for start in range(0, len(tokens), size))
+        tokens = starts[lengths == length, None] + np.arange(length)
+        yield from (tokens[chunk] for chunk in _chunks(len(tokens), max(1, _TOKENS_AT_ONCE // length)))

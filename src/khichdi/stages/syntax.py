@@ -32,7 +32,7 @@ def analyse_syntax(
     tags_wanted, trees_wanted = "upos" in wanted, bool(wanted & {"head", "deprel"})
     if not tags_wanted and not trees_wanted:
         return
-    tag_scores = scores.upos
+    tag_scores = scores.tag("upos") if decisions.labels["upos"] else np.zeros((len(batch.forms), 1))
     if conventions == "ud" and decisions.labels["deprel"]:
         _analyse_by_the_rules(batch, scores, tag_scores, decisions, tags_wanted, trees_wanted)
         return

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from khichdi.doc import Candidate
 from khichdi.errors import ModelError
 from khichdi.fields import Field
-from khichdi.languages import PAIR
-from khichdi.normalize.candidates import STRETCHED, Candidates, key_of, recase
+from khichdi.languages import ENGLISH, PAIR
+from khichdi.normalize.keys import collapsed, key_of, recase
+from khichdi.normalize.opening import open_readings
+from khichdi.normalize.options import Kind
 from khichdi.normalize.sentence import DECODINGS, Decoding, SentenceDecoder, is_word
+from khichdi.normalize.speller import Speller
 from khichdi.stage import Batch
 from khichdi.storage.folder import ModelFolder
 
 N_BEST = 5
-# Chosen on a tenth of HIENCS train. A looked-up probability already reflects the word's frequency.
-_LM_WEIGHTS = {"lookup": 0.5, "speller": 1.0}
 _ROMAN = re.compile(r"[a-z]", re.IGNORECASE)
 
 # (lower-case Roman words, their language, n) -> each word's candidates, best first; none leaves it alone.
@@ -66,21 +69,22 @@ class SentenceNormalizer:
 
 
 class TrigramNormalizer(SentenceNormalizer):
-    """`candidates` is "lookup", with the word lists first, or "speller": the encoder-decoders' own."""
+    """The encoder-decoders propose the candidates. Format 1's manifests say so in `candidates`."""
 
     def __init__(
-        self, folder: ModelFolder, decoding: Decoding = "three-step", candidates: str = "lookup"
+        self, folder: ModelFolder, decoding: Decoding = "three-step", candidates: str = "speller"
     ) -> None:
-        self.candidates = Candidates(folder)
-        proposers: dict[str, Proposer] = {"lookup": self.candidates.ranked, "speller": self._spell}
-        if candidates not in proposers:
-            raise ModelError(f"{folder.path}: candidates must be lookup or speller, not {candidates!r}")
-        super().__init__(folder, decoding, proposers[candidates], _LM_WEIGHTS[candidates])
+        super().__init__(folder, decoding, self._spell)
+        self._readings = open_readings(folder)
+        self._spellers = {tag: Speller(folder, tag) for tag in PAIR}
 
     def _spell(self, words: list[str], lang: str, n: int) -> list[list[Candidate]]:
-        spellings = self.candidates.spellings[lang]
-        if lang == "en":
-            # The word list only says which English is already correct; it proposes nothing.
-            standard = spellings.options(words).words[:, 0]
-            words = ["" if word == first else word for word, first in zip(words, standard, strict=True)]
-        return spellings.speller.nbest([STRETCHED.sub(r"\1\1", word) for word in words], n)
+        if lang == ENGLISH.tag:
+            # The table only says which English is already correct; it proposes nothing.
+            options = self._readings.options(words)
+            repairs = np.where(options.kinds == Kind.REPAIR, options.priors, -np.inf).max(axis=1)
+            words = [
+                word if noisy else ""
+                for word, noisy in zip(words, repairs > options.priors[:, 0], strict=True)
+            ]
+        return self._spellers[lang].nbest(list(map(collapsed, words)), n)

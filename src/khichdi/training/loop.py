@@ -49,6 +49,7 @@ def train(
     score: Callable[[], float] | None = None,
     mixed_precision: bool = True,
     hidden_matrices: Sequence[Tensor] = (),
+    start_may_be_best: bool = False,
 ) -> None:
     """Minimise `loss_at(step)`, resuming from `checkpoint` if it exists, and leave the model in eval mode.
 
@@ -74,6 +75,18 @@ def train(
         # A new seed, so that the batches from before the interruption are not drawn again.
         torch.manual_seed(torch.initial_seed() + state["step"])
 
+    def consider(measure: Callable[[], float]) -> float:
+        model.eval()
+        with torch.no_grad():
+            current = measure()
+        model.train()
+        if current >= state["best_score"]:
+            state.update(best_score=current, best=trained_weights(model))
+        return current
+
+    first_score = None
+    if score and start_may_be_best and not state["step"]:
+        first_score = consider(score)
     name = checkpoint.stem if checkpoint else type(model).__name__
     started = saved = time.monotonic()
     losses = []
@@ -96,13 +109,7 @@ def train(
             report = f"loss {torch.stack(losses).mean():.3f}"
             losses.clear()
             if score:
-                model.eval()
-                with torch.no_grad():
-                    current = score()
-                model.train()
-                report += f", score {current:.2f}"
-                if current >= state["best_score"]:
-                    state.update(best_score=current, best=trained_weights(model))
+                report += f", score {consider(score):.2f}"
             log.info(
                 "%s %d/%d: %s, %.0f s", name, step + 1, schedule.steps, report, time.monotonic() - started
             )
@@ -119,6 +126,8 @@ def train(
             )
             partial.replace(checkpoint)
             saved = time.monotonic()
+    if state["best_score"] == first_score:
+        log.warning("training did not beat the starting weights on dev; more data or epochs may")
     if state["best"]:
         model.load_state_dict(state["best"], strict=False)
     model.eval()

@@ -1,240 +1,305 @@
-"""Rebuilding the shipped models from a data folder, step by step. A finished step is never repeated."""
+"""Rebuilding the shipped models from a data folder, step by step."""
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+import shutil
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
-import torch
 
+from khichdi.errors import InputError
 from khichdi.languages import PAIR
-from khichdi.networks.adapted import ENCODER
+from khichdi.networks.adapted import PostLayers
 from khichdi.networks.device import best_device
-from khichdi.networks.features import Types
+from khichdi.networks.pretrained import ENCODER
+from khichdi.networks.reader import Reader
 from khichdi.networks.small import Size, SmallNetwork
-from khichdi.normalize.candidates import Candidates
-from khichdi.normalize.speller import Speller
-from khichdi.stages.accurate import ADAPTERS
+from khichdi.normalize.dictionary import VECTOR_ROWS
+from khichdi.normalize.table import ReadingTable
+from khichdi.stages.accurate import ADAPTERS, POST_LAYERS
 from khichdi.storage.folder import ModelFolder
+from khichdi.training.builder import CHECKPOINTS, Builder, Step
+from khichdi.training.data.posts import held_out, read_posts
 from khichdi.training.data.sources import Sources
-from khichdi.training.data.treebanks import doc_of, hold_out, read_treebank
 from khichdi.training.data.vocabulary import Vocabulary
-from khichdi.training.loop import Effort
-from khichdi.training.networks.batches import Batches, Lexis, Respeller, Shares
-from khichdi.training.networks.curriculum import CHECKS, LABELS, PARTS, write_corpora
-from khichdi.training.networks.encoded import LANG, Corpus, Respellings, Strings
+from khichdi.training.data.word_lists import own_files
+from khichdi.training.lemmas import write_lemmas
+from khichdi.training.loop import Effort, trained_weights
+from khichdi.training.networks import teacher
+from khichdi.training.networks.adapters import fit_adapters, parser_labels
+from khichdi.training.networks.batches import Batches
+from khichdi.training.networks.corpora import CorpusWriter
+from khichdi.training.networks.curriculum import STUDENT_SHARES
+from khichdi.training.networks.encoded import Corpus
 from khichdi.training.networks.export import export_network, import_network
-from khichdi.training.networks.objective import Objective, agreement, unlabelled
-from khichdi.training.networks.student import DRAFT_SHARES, TAUGHT_SHARES, fit_student, student_objective
-from khichdi.training.networks.teacher import Teacher
-from khichdi.training.release import LICENCE, release
+from khichdi.training.networks.material import Material
+from khichdi.training.networks.student import extended, fit_student, student_objective, with_guessed_norms
+from khichdi.training.networks.unlabelled import text_for_teacher
+from khichdi.training.release import gather, release, trial
 from khichdi.training.scorecard import scorecard
+from khichdi.training.scripts import write_scripts
+from khichdi.training.shipping import Shipment, fast_stage
 from khichdi.training.spelling import language_models
 from khichdi.training.spelling.encoder_decoders import export_speller, train_speller
-from khichdi.training.spelling.tables import write_spellings
+from khichdi.training.spelling.knowledge import Knowledge
+from khichdi.training.spelling.tables import TableBuilder
 from khichdi.training.spelling.word_pairs import speller_pairs
 
 log = logging.getLogger(__name__)
 
-
-_SHARD_TOKENS = 25_000
+_SHARD_PASSAGES = 1000
+_DROPOUT = 0.05
+_FOR_TRAINING, _FOR_FITTING = "for-training", "for-fitting"
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How much of everything. The defaults made the shipped models, and are sized for two processor cores."""
+    """How much of everything, sized for two processor cores.
+
+    `start` is a folder with a `fast` and an `accurate`. Their spellers and adapters are then taken as they
+    are, and the draft starts from that `fast`.
+    """
 
     encoder: str = ENCODER
+    start: Path | None = None
     synthetic_pairs: int = 800_000
-    corpus_tokens: int = 1_000_000
     spellers: Mapping[str, Effort] = field(
         default_factory=lambda: {"hi": Effort(6000, 256), "en": Effort(1200, 256)}
     )
-    draft: Effort = field(default=Effort(9000, 2000))
-    teacher_rounds: tuple[Effort, ...] = (Effort(680, 280), Effort(1500, 280))
-    student: Effort = field(default=Effort(7500, 3000))
+    prior_steps: int = 2500
+    corpus_tokens: int = 700_000
+    taught_tokens: int = 1_200_000
+    draft: Effort = field(default=Effort(1500, 3000))
+    adapter_rounds: tuple[Effort, ...] = (Effort(680, 280), Effort(1500, 280))
+    post_layers: Effort = field(default=Effort(1000, 1500))
+    student: Effort = field(default=Effort(9000, 3000))
     size: Size = field(default_factory=Size)
-    compiled: bool = True  # whether the student's blocks train through torch.compile
+    quick: bool = False  # also trains without torch.compile
 
 
 QUICK = Recipe(
     synthetic_pairs=2000,
-    corpus_tokens=2000,
     spellers=dict.fromkeys(PAIR, Effort(20, 64)),
+    prior_steps=20,
+    corpus_tokens=2000,
+    taught_tokens=2000,
     draft=Effort(10, 500),
-    teacher_rounds=(Effort(2, 100), Effort(2, 100)),
+    adapter_rounds=(Effort(2, 100), Effort(2, 100)),
+    post_layers=Effort(5, 200),
     student=Effort(20, 500),
     size=Size(table_rows=2000, word_width=32, width=32, attention_width=16, blocks=1),
-    compiled=False,
+    quick=True,
 )
-
-_DESCRIPTIONS = {
-    "fast": (
-        "Language tags, norms, POS tags and dependency trees for Hindi-English text, from a small 8-bit "
-        "network. It learned from the treebanks and from text that the accurate model labelled."
-    ),
-    "accurate": (
-        "Language tags, norms, POS tags and dependency trees for Hindi-English text, from low-rank adapters "
-        "and output layers over {encoder} (Conneau et al. 2020), which is not included. It uses the "
-        "spelling tables and language tags of the fast model beside it."
-    ),
-}
 
 
 class Rebuild:
-    """Writes `fast` and `accurate` under `out`, with caches and checkpoints in `out/work`."""
+    """Writes models under `out`. Each step is kept in `out/work`, and runs again if its inputs change."""
 
     def __init__(self, data: Path, out: Path, recipe: Recipe) -> None:
-        self.data, self.recipe = data, recipe
-        self.fast, self.accurate, self.work = out / "fast", out / "accurate", out / "work"
-        self.device = best_device()
-        self.steps: dict[str, Callable[[], None]] = {
-            "vocabulary": self.count_words,
-            "spellers": self.train_spellers,
-            "language-models": lambda: language_models.build(self.sources, self.fast),
-            "spellings": self.build_spellings,
-            "corpora": self.build_corpora,
-            "draft": self.train_draft,
-            "teacher": self.train_teacher,
-            "labels": self.label_text,
-            "student": self.train_student,
-            "release": self.release,
-        }
+        self.sources, self.out, self.recipe = Sources.open(data), out, recipe
+        self._step = Builder(out / "work").step
+        self._device = best_device()
 
     def run(self) -> None:
-        for folder in (self.fast, self.accurate, self.work):
-            folder.mkdir(parents=True, exist_ok=True)
-        for name, step in self.steps.items():
-            finished = self.work / f"{name}.done"
-            if not finished.exists():
-                log.info("step: %s", name)
-                torch.manual_seed(0)
-                step()
-                finished.touch()
+        recipe, step = self.recipe, self._step
+        text = [self._data, self._words]
+        sizes = [recipe.corpus_tokens, recipe.taught_tokens, recipe.size]
+        spellers = step(
+            "spellers",
+            self._train_spellers,
+            [text, recipe.start or [recipe.spellers, recipe.synthetic_pairs]],
+        )
+        tables = [
+            spellers,
+            self._table,
+            step("language-models", self._count_trigrams, [text, own_files("*.tsv")]),
+            step("lemmas", lambda folder: write_lemmas(self.sources, folder), [text, own_files("*.tsv")]),
+            step(
+                "scripts",
+                lambda folder: write_scripts(self.sources, folder, folder / CHECKPOINTS, recipe.quick),
+                [text, own_files("*.tsv"), recipe.quick],
+            ),
+        ]
+        corpora = step(
+            "corpora",
+            lambda folder: self._write_corpora(spellers, folder),
+            [tables[:2], text, own_files(), sizes],
+        )
+        material = Material(corpora.path, self._device)
+        draft = step(
+            "draft", lambda folder: self._train_draft(material, folder), [corpora, recipe.draft, recipe.start]
+        )
+        adapters = step(
+            "adapters",
+            lambda folder: self._train_adapters(material, folder),
+            [recipe.start or [corpora, recipe.adapter_rounds], recipe.encoder],
+        )
+        drafting = [part.path for part in (*tables, draft)]
+        taught = step(
+            "teacher",
+            lambda folder: self._teach(material, drafting, adapters, folder),
+            [corpora, draft, adapters, recipe.post_layers],
+        )
+        student = step(
+            "student",
+            lambda folder: self._train_student(material, draft, taught, folder),
+            [draft, taught, recipe.student],
+        )
 
-    def count_words(self) -> None:
-        (self.work / "vocabulary.json").write_text(json.dumps(asdict(Vocabulary.count(self.sources))))
+        log.info("writing the models")
+        for name in ("fast", "accurate"):
+            shutil.rmtree(self.out / name, ignore_errors=True)
+        fast = [part.path for part in (*tables, student)]
+        shipment = Shipment(self.sources, material.label_sets, fast, self._table.path / _FOR_FITTING)
+        shipment.write_fast(self.out)
+        shipment.write_accurate(self.out, [adapters.path, taught.path], recipe.encoder)
 
-    def train_spellers(self) -> None:
+    def replace_table(self, model: str) -> None:
+        """Write a copy of a fast model whose table has the word lists as they now are."""
+        old = ModelFolder.open(model)
+        (stage, *others) = old.manifest["stages"]
+        if others or "weights" not in stage or stage["kind"] != "joint":
+            raise InputError(f"{model}: only the fast model, or one made from it, has such a table")
+        about = {name: old.manifest[name] for name in ("name", "description", "licence", "sources")}
+        folder = gather([old.path, self._table.path], self.out / "fast")
+        release(folder, stage, lambda path: scorecard(path, self.sources), **about)
+
+    @cached_property
+    def _data(self) -> list[Any]:
+        return [source for source in self.sources.all if source.split == "train"]
+
+    @cached_property
+    def _words(self) -> Step:
+        def count(folder: Path) -> None:
+            (folder / "vocabulary.json").write_text(json.dumps(asdict(Vocabulary.count(self.sources))))
+
+        return self._step("vocabulary", count, [self._data])
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(**json.loads((self._words.path / "vocabulary.json").read_text()))
+
+    @cached_property
+    def _knowledge(self) -> Knowledge:
+        return Knowledge(self.sources, self._vocabulary, read_posts(self.sources))
+
+    @cached_property
+    def _table(self) -> Step:
+        def build(folder: Path) -> None:
+            builder = TableBuilder(self.sources, self._knowledge, self.recipe.prior_steps)
+            builder.write(folder)
+            (folder / _FOR_TRAINING).mkdir(exist_ok=True)
+            builder.write_for_training(folder / _FOR_TRAINING)
+            (folder / _FOR_FITTING).mkdir(exist_ok=True)
+            builder.write(folder / _FOR_FITTING, without=held_out(read_posts(self.sources)))
+
+        return self._step(
+            "table", build, [self._data, self._words, own_files("*.tsv"), self.recipe.prior_steps]
+        )
+
+    def _count_trigrams(self, folder: Path) -> None:
+        language_models.build(self.sources, folder, self._knowledge.standard)
+
+    def _train_spellers(self, folder: Path) -> None:
         for language, effort in self.recipe.spellers.items():
-            pairs = speller_pairs(self.sources, self.vocabulary, language, self.recipe.synthetic_pairs)
-            network = train_speller(pairs, language, effort, self.work / f"{language}-speller.pt")
-            export_speller(network, language, self.fast)
+            if self.recipe.start:
+                for file in ModelFolder.open(self.recipe.start / "fast").path.glob(f"{language}.speller-*"):
+                    shutil.copyfile(file, folder / file.name)
+            else:
+                pairs = speller_pairs(self.sources, self._vocabulary, language, self.recipe.synthetic_pairs)
+                network = train_speller(pairs, language, effort, folder / CHECKPOINTS / f"{language}.pt")
+                export_speller(network, language, folder)
 
-    def build_spellings(self) -> None:
-        for language in PAIR:
-            write_spellings(self.sources, self.vocabulary, Speller(self._fast_so_far(), language), self.fast)
+    def _write_corpora(self, spellers: Step, folder: Path) -> None:
+        tables = gather([spellers.path, self._table.path / _FOR_TRAINING], folder / CHECKPOINTS)
+        writer = CorpusWriter(
+            self.sources, self._vocabulary, ReadingTable(ModelFolder.write(tables, [])), folder
+        )
+        taught = text_for_teacher(self.sources, self._vocabulary, self.recipe.taught_tokens)
+        writer.write(self.recipe.corpus_tokens, taught, self.recipe.size.table_rows)
 
-    def build_corpora(self) -> None:
-        candidates = Candidates(self._fast_so_far())
-        write_corpora(self.sources, self.vocabulary, candidates, self.recipe.corpus_tokens, self.work)
+    def _train_draft(self, material: Material, folder: Path) -> None:
+        network = SmallNetwork(material.labels, self.recipe.size, VECTOR_ROWS, _DROPOUT)
+        if self.recipe.start:
+            start = ModelFolder.open(self.recipe.start / "fast")
+            old = import_network(start, start.manifest["stages"][0]["labels"])
+            if old.size != self.recipe.size:
+                raise InputError(f"{start.path}: its network is not the size that this recipe builds")
+            network = extended(old, material.labels, VECTOR_ROWS, _DROPOUT)
+        self._fit(network, material, material.labelled(), self.recipe.draft, folder)
 
-    def train_draft(self) -> None:
-        network = SmallNetwork(LABELS, self.recipe.size)
-        self._fit_student("draft", network, self._parts(), DRAFT_SHARES, self.recipe.draft)
-
-    def train_teacher(self) -> None:
-        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis)
-        batches = Batches(self._parts(), self.device)
-        weights = teacher.fit(batches, self.respeller, self.recipe.teacher_rounds, self.work)
-        (self.accurate / ADAPTERS).write_bytes(safetensors.torch.save(weights))
-
-    def label_text(self) -> None:
-        teacher = Teacher(self.recipe.encoder, self.strings.texts(), self.lexis, self.accurate / ADAPTERS)
-        draft = self._objective(self._exported_student())
-
-        def label(corpus: Corpus) -> Corpus:
-            guessed = draft.label(corpus, self.recipe.student.batch)
-            return teacher.label(unlabelled(corpus, guessed.labels[:, LANG, 0]))
-
-        self._report("teacher", label)
-        shards = self._corpus("taught").shards(_SHARD_TOKENS)
-        for number, shard in enumerate(shards):
-            if not (path := self.work / f"labelled-{number:04}.npz").exists():
-                log.info("labelling %d/%d", number + 1, len(shards))
-                label(shard).save(path)
-
-    def train_student(self) -> None:
-        taught = Corpus.join([Corpus.load(path) for path in sorted(self.work.glob("labelled-????.npz"))])
-        corpora = self._parts() | {"taught": taught}
-        self._fit_student("student", self._exported_student(), corpora, TAUGHT_SHARES, self.recipe.student)
-
-    def release(self) -> None:
-        """Calibrate on text that neither model was trained on, then score."""
-        held_out = hold_out(read_treebank(self.sources, "hiencs"))[1]
-        used = (source for source in self.sources.all if source.split == "train" and source.role != "icon")
-        credits = dict.fromkeys((source.credit, source.role, source.licence) for source in used)
-        sources = [dict(zip(("credit", "role", "licence"), credit, strict=True)) for credit in credits]
-        stage = {"labels": LABELS, "decoding": "context"}
-        adapted = {"kind": "adapted-encoder", **stage, "encoder": self.recipe.encoder, "draft": "../fast"}
-        for folder, options in ((self.fast, {"kind": "joint", **stage}), (self.accurate, adapted)):
-            release(
-                folder,
-                options,
-                list(map(doc_of, held_out)),
-                partial(scorecard, sources=self.sources, monolingual=folder == self.fast),
-                name=folder.name,
-                description=_DESCRIPTIONS[folder.name].format(encoder=self.recipe.encoder),
-                licence=LICENCE,
-                sources=sources,
+    def _train_adapters(self, material: Material, folder: Path) -> None:
+        if self.recipe.start:
+            (folder / ADAPTERS).write_bytes(ModelFolder.open(self.recipe.start / "accurate").read(ADAPTERS))
+        else:
+            weights = fit_adapters(
+                self.recipe.encoder, material, self.recipe.adapter_rounds, folder / CHECKPOINTS
             )
+            safetensors.torch.save_file(weights, folder / ADAPTERS)
 
-    @cached_property
-    def sources(self) -> Sources:
-        return Sources.open(self.data)
+    def _teach(self, material: Material, drafting: list[Path], adapters: Step, folder: Path) -> None:
+        """Fit the post layers, and label the text in shards, so that an interruption loses one at most."""
+        files = gather(drafting, folder / CHECKPOINTS / "draft")
+        draft = trial(files, fast_stage(material.label_sets))
+        weights = safetensors.torch.load_file(adapters.path / ADAPTERS)
+        reader = Reader(self.recipe.encoder, parser_labels(material.labels), weights)
+        layers = PostLayers(reader.hidden_size, material.labels).to(self._device)
+        if not (folder / POST_LAYERS).exists():
+            corpora = {name: material.corpus(name) for name in teacher.POST_SHARES}
+            read = {
+                name: (corpus, teacher.read_corpus(reader, draft, corpus, material.texts))
+                for name, corpus in corpora.items()
+            }
+            teacher.fit_post_layers(
+                layers, read, material.lexis, self.recipe.post_layers, folder / CHECKPOINTS / "posts.pt"
+            )
+            safetensors.torch.save_file(
+                {name: w.half() for name, w in trained_weights(layers).items()}, folder / POST_LAYERS
+            )
+        layers.eval().load_state_dict(safetensors.torch.load_file(folder / POST_LAYERS))
+        text = material.corpus("taught")
+        network = import_network(ModelFolder.open(files), material.labels)
+        adviser = student_objective(network.to(self._device).eval(), material.lexis)
+        (folder / "labelled").mkdir(exist_ok=True)
+        for start in range(0, len(text), _SHARD_PASSAGES):
+            path = folder / "labelled" / f"{start:07}.npz"
+            if not path.exists():
+                log.info("labelling passage %d of %d", start, len(text))
+                shard = text.select(range(start, min(start + _SHARD_PASSAGES, len(text))))
+                states = teacher.read_corpus(reader, draft, shard, material.texts)
+                teacher.label(shard, states, layers, reader.network, adviser).save(path)
 
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(**json.loads((self.work / "vocabulary.json").read_text()))
+    def _train_student(self, material: Material, draft: Step, taught: Step, folder: Path) -> None:
+        files = gather([draft.path], folder / CHECKPOINTS / "draft")
+        network = import_network(ModelFolder.write(files, []), material.labels).to(self._device).eval()
+        guesser = student_objective(network, material.lexis)
+        shards = sorted((taught.path / "labelled").glob("???????.npz"))
+        unspelled = {
+            "taught": Corpus.join(list(map(Corpus.load, shards))),
+            "hinglish": material.corpus("hinglish"),
+        }
+        guessed = {name: with_guessed_norms(corpus, guesser) for name, corpus in unspelled.items()}
+        self._fit(network, material, material.labelled() | guessed, self.recipe.student, folder)
 
-    @cached_property
-    def strings(self) -> Strings:
-        return Strings.load(self.work / "strings.npz")
-
-    @cached_property
-    def lexis(self) -> Lexis:
-        return Lexis(self.strings, LABELS, self.device)
-
-    @cached_property
-    def respeller(self) -> Respeller:
-        return Respeller(Respellings.load(self.work / "respellings.npz"), self.lexis)
-
-    def _fast_so_far(self) -> ModelFolder:
-        return ModelFolder.write(self.fast, [])
-
-    def _corpus(self, name: str) -> Corpus:
-        return Corpus.load(self.work / f"{name}.npz")
-
-    def _parts(self) -> dict[str, Corpus]:
-        return {name: self._corpus(name) for name in PARTS}
-
-    def _exported_student(self) -> SmallNetwork:
-        return import_network(self._fast_so_far(), LABELS).eval()
-
-    def _objective(self, network: SmallNetwork) -> Objective:
-        types = Types(self.strings.texts(), Candidates(self._fast_so_far()))
-        return student_objective(network.to(self.device), types, self.lexis)
-
-    def _fit_student(
-        self, name: str, network: SmallNetwork, corpora: dict[str, Corpus], shares: Shares, effort: Effort
+    def _fit(
+        self,
+        network: SmallNetwork,
+        material: Material,
+        corpora: Mapping[str, Corpus],
+        effort: Effort,
+        folder: Path,
     ) -> None:
-        objective, batches = self._objective(network), Batches(corpora, self.device)
-        if self.recipe.compiled:
+        objective = student_objective(network.to(self._device), material.lexis)
+        if not self.recipe.quick:
             for block in network.blocks:
                 block.compile(dynamic=True)
-        fit_student(network, objective, batches, self.respeller, shares, effort, self.work / f"{name}.pt")
-        export_network(network, self.fast)
-        self._report(name, lambda corpus: objective.label(corpus, effort.batch))
-
-    def _report(self, model: str, label: Callable[[Corpus], Corpus]) -> None:
-        for name in CHECKS:
-            gold = self._corpus(name)
-            log.info(
-                "%s on %s: %s",
-                model,
-                name,
-                agreement(gold, label(unlabelled(gold, LABELS["lang"].index("univ")))),
-            )
+        batches = Batches(corpora, self._device)
+        checkpoint = folder / CHECKPOINTS / f"{folder.name}.pt"
+        fit_student(
+            network, objective, batches, material.respeller, {0.0: STUDENT_SHARES}, effort, checkpoint
+        )
+        export_network(network, folder)

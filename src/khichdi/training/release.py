@@ -1,30 +1,40 @@
-"""Finishing a model folder: its manifest, calibration, scores and model card."""
+"""Finishing a model folder: its manifest, scores and model card."""
 
-from collections.abc import Callable, Mapping
+import shutil
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from khichdi.doc import Doc
 from khichdi.pipeline import Pipeline, load
-from khichdi.storage.folder import ModelFolder
-from khichdi.training.networks.calibration import fit_calibration
+from khichdi.storage.folder import MANIFEST, ModelFolder
 
 LICENCE = "CC BY-NC-SA 4.0"
 CARD = "MODEL_CARD.md"
 
+Figures = Mapping[str, Mapping[str, float]]
+
+
+def gather(parts: Iterable[Path], folder: Path) -> Path:
+    """Copy the files at the top of each part into the folder. A later part's replace an earlier one's."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in (file for part in parts for file in part.iterdir()):
+        if file.is_file() and file.name not in (MANIFEST, CARD):
+            shutil.copyfile(file, folder / file.name)
+    return folder
+
+
+def trial(folder: Path, stage: Mapping[str, Any]) -> Pipeline:
+    """The folder's files as an uncalibrated model."""
+    ModelFolder.write(folder, [{**stage, "calibration": {}}])
+    return load(folder)
+
 
 def release(
-    folder: Path,
-    stage: dict[str, Any],
-    calibration_docs: list[Doc],
-    measure: Callable[[Pipeline], Mapping[str, Mapping[str, float]]],
-    **about: Any,
+    folder: Path, stage: Mapping[str, Any], measure: Callable[[Path], Figures], **about: Any
 ) -> ModelFolder:
     """Write a one-stage model. `about` has its name, description, licence and sources."""
-    ModelFolder.write(folder, [stage | {"calibration": {}}])
-    stages = [stage | {"calibration": fit_calibration(load(folder), calibration_docs)}]
-    ModelFolder.write(folder, stages)
-    model = ModelFolder.write(folder, stages, **about, scores=measure(load(folder)))
+    ModelFolder.write(folder, [dict(stage)])
+    model = ModelFolder.write(folder, [dict(stage)], **about, scores=measure(folder))
     (folder / CARD).write_text(_card(model.manifest), encoding="utf-8")
     return model
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from khichdi.doc import Candidate
 from khichdi.errors import ModelError
 from khichdi.languages import PAIR
-from khichdi.normalize.candidates import STRETCHED
+from khichdi.normalize.keys import collapsed
 from khichdi.normalize.sentence import Decoding
 from khichdi.papers.bhat2017 import strategies
 from khichdi.papers.bhat2017.networks import Parser, Tagger, WindowIdentifier
@@ -33,7 +33,7 @@ class NormalizerStage(SentenceNormalizer):
         self.dictionary = frozenset(folder.read(DICTIONARY_FILE).decode().split())
 
     def _spell(self, words: list[str], lang: str, n: int) -> list[list[Candidate]]:
-        found = self.models[lang].nbest([STRETCHED.sub(r"\1\1", word) for word in words], n)
+        found = self.models[lang].nbest([collapsed(word) for word in words], n)
         if lang == "hi":
             return found
         return [

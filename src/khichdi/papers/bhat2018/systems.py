@@ -6,6 +6,7 @@ from typing import Any, Literal
 from torch import Tensor
 
 from khichdi.normalize.sentence import DECODINGS
+from khichdi.normalize.table import TABLE_FILE
 from khichdi.papers.bhat2018.language_id import RecurrentIdentifier
 from khichdi.papers.bhat2018.stack_prop import StackProp, Task
 from khichdi.papers.embeddings import map_orthogonally, read_vectors, write_vectors
@@ -110,7 +111,8 @@ class Systems:
         return self.workshop.part(f"vectors-{space}", build, after=list(raw.values()))
 
     def _spellers(self) -> ModelFolder:
-        files = {name: checksum for name, checksum in self.base.manifest["files"].items() if ".spell" in name}
+        listed = self.base.manifest["files"].items()
+        files = {name: checksum for name, checksum in listed if ".spell" in name or name == TABLE_FILE}
 
         def build(folder: ModelFolder) -> None:
             for name in files:

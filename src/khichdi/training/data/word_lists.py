@@ -1,6 +1,6 @@
 """Lists of forms and their readings: the data folder's, and the project's own in `training/words`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,14 +33,15 @@ def corpus_forms(sources: Sources) -> tuple[WordList, dict[str, int]]:
     return {form: _readings(cell) for form, _, cell in rows}, {form: int(count) for form, count, _ in rows}
 
 
-def own_lists() -> list[Path]:
-    return sorted(OWN_WORDS.glob("*.tsv"))
+def own_files(pattern: str = "*.t[sx][vt]") -> list[Path]:
+    """The project's lists, which end in .tsv, and its messages, which end in .txt."""
+    return sorted(OWN_WORDS.glob(pattern))
 
 
-def own_forms(paths: Iterable[Path] | None = None) -> WordList:
-    """The readings in the project's lists, or in just these of them."""
+def own_forms(pattern: str = "*.tsv") -> WordList:
+    """The readings in the project's lists, or in just those with such names."""
     found: WordList = {}
-    for path in own_lists() if paths is None else paths:
+    for path in own_files(pattern):
         for form, readings in _entries(path):
             found[form] = list(dict.fromkeys([*found.get(form, ()), *readings]))
     return found

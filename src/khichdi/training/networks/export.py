@@ -15,17 +15,16 @@ from khichdi.networks.layers import (
     EPSILON,
     KERNEL,
     LIMIT,
-    QUERY_WIDTH,
     Block,
     Labels,
     Norm,
 )
 from khichdi.networks.small import Size, SmallNetwork
+from khichdi.networks.stored import EMBEDDINGS, QUERIES, reading_vectors
 from khichdi.storage.arrays import Array, read_arrays, write_arrays
 from khichdi.storage.folder import ModelFolder
 from khichdi.training.graph import GraphWriter, array
 
-_GRAPHS = ("encoder", "arcs", "relations")
 # Seven bits: without VNNI, a processor adds pairs of products in 16 bits, which eight would overflow.
 _LARGEST_WEIGHT = 63
 # The scale and zero point of clipped activations, and of rectified ones.
@@ -90,17 +89,19 @@ class _Writer(GraphWriter):
         return self.op("Add", x, self.linear(block.output, hidden, _RECTIFIED))
 
 
-def export_network(network: SmallNetwork, folder: Path) -> None:
-    heads = network.heads
-    table = array(network.features.weight)
+def _bytes(name: str, table: Array) -> dict[str, Array]:
     # A few outliers would otherwise set the scale for the whole table.
     scale = np.float32(np.quantile(np.abs(table), 0.99999) / 127)
-    arrays = {
-        "features": np.round(table / scale).clip(-127, 127).astype(np.int8),
-        "features.scale": np.array([scale]),
-        "classes": array(heads.class_table()).astype(np.float16),
-    }
-    write_arrays(arrays, folder / "embeddings.safetensors")
+    return {name: np.round(table / scale).clip(-127, 127).astype(np.int8), f"{name}.scale": np.array([scale])}
+
+
+def export_network(network: SmallNetwork, folder: Path) -> None:
+    heads = network.heads
+    arrays = _bytes("features", array(network.features.weight))
+    if heads.has_readings:
+        arrays |= _bytes("readings", array(heads.reading_vectors.weight))
+    write_arrays(arrays, folder / EMBEDDINGS)
+    scale = arrays["features.scale"][0]
 
     graph = _Writer(network)
     words = graph.op(
@@ -111,10 +112,18 @@ def export_network(network: SmallNetwork, folder: Path) -> None:
     for block in network.blocks:
         assert isinstance(block, Block)
         x = graph.block(block, x, distances)
-    states = graph.norm(network.norm, x)
-    tags = [graph.op("LogSoftmax", graph.linear(layer, states)) for layer in (heads.lang, heads.upos)]
-    outputs = dict.fromkeys([*tags, graph.linear(heads.query, states)], np.float32)
-    graph.save(folder / "encoder.onnx", {states: np.uint8, **outputs})
+    graph.save(folder / "encoder.onnx", {graph.norm(network.norm, x): np.uint8})
+
+    for task in heads.tasks:
+        graph = _Writer(network)
+        logits = graph.linear(getattr(heads, task), graph.input("states", np.uint8, 2))
+        graph.save(folder / f"{task}.onnx", {graph.op("LogSoftmax", logits): np.float32})
+    if heads.has_readings:
+        graph = _Writer(network)
+        graph.save(
+            folder / f"{QUERIES}.onnx",
+            {graph.linear(heads.query, graph.input("states", np.uint8, 2)): np.float32},
+        )
 
     graph = _Writer(network)
     states, distances = graph.input("states", np.uint8, 3), graph.input("distances", np.int64, 2)
@@ -141,18 +150,19 @@ def export_network(network: SmallNetwork, folder: Path) -> None:
 def import_network(folder: ModelFolder, labels: Labels) -> SmallNetwork:
     stored: dict[str, Array] = {
         tensor.name: numpy_helper.to_array(tensor)
-        for name in _GRAPHS
+        for name in ("encoder", "arcs", "relations", QUERIES, *labels)
+        if f"{name}.onnx" in folder.manifest["files"]
         for tensor in onnx.load_from_string(folder.read(f"{name}.onnx")).graph.initializer
     }
     for name in [name for name in stored if f"{name}.scale" in stored]:
         weight = stored[name] if stored[name].ndim == 2 else stored[name].T
         stored[name] = (weight * stored[f"{name}.scale"]).T
-    arrays = read_arrays(folder, "embeddings.safetensors")
+    arrays = read_arrays(folder, EMBEDDINGS)
     stored["features.weight"] = arrays["features"] * arrays["features.scale"]
-    stored["heads.class_vectors.weight"] = arrays["classes"].reshape(-1, QUERY_WIDTH)
+    vectors = stored["heads.reading_vectors.weight"] = reading_vectors(arrays)
     attention_width, width = stored["blocks.0.query.weight"].shape
     table_rows, word_width = arrays["features"].shape
     blocks = sum(name.endswith(".distance_bias") for name in stored)
-    network = SmallNetwork(labels, Size(table_rows, word_width, width, attention_width, blocks))
+    network = SmallNetwork(labels, Size(table_rows, word_width, width, attention_width, blocks), len(vectors))
     network.load_state_dict({name: torch.tensor(stored[name]) for name in network.state_dict()})
     return network

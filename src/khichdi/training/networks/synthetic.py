@@ -3,50 +3,64 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate
 from random import Random
 
+import numpy as np
+
 from khichdi.doc import Token
-from khichdi.normalize.candidates import Candidates
-from khichdi.training.data.noise import add_noise, romanise
+from khichdi.languages import ENGLISH
+from khichdi.normalize.table import ReadingTable
+from khichdi.normalize.variants import fold
+from khichdi.training.data.noise import romanise
 from khichdi.training.data.sources import Sources
 from khichdi.training.data.treebanks import Tree
-from khichdi.training.data.vocabulary import DEVANAGARI_WORD, Vocabulary, spelling_class
+from khichdi.training.data.vocabulary import DEVANAGARI_WORD, Vocabulary
+from khichdi.training.spelling.typing_model import sample_forms
 
 _SWAPPED_TAGS = ("NOUN", "ADJ")
-_COMMON_FORM = 3000
+_COMMON_FORM = 1000
+_USE = 100  # what one use weighs
+_MADE_SPELLINGS = 4
 _TO_ASCII = str.maketrans("।०१२३४५६७८९", ".0123456789")
 _ENDINGS = ["", "", "", "", "", "", ".", ".", ".", "..", "...", "!", "!!"]
 _EMOJI = ["😂", "😂😂", "😍", "😭", "🙏", "😒", ":)", ":P", ":D", ":("]
 
 
 class Typist:
-    """Types a standard word as people do: each known form as often as real Hinglish suggests, or by rule."""
+    """Types a standard word as people do: each known form as often as in real Hinglish, or by chance."""
 
-    def __init__(self, candidates: Candidates, vocabulary: Vocabulary, random: Random) -> None:
+    def __init__(self, table: ReadingTable, vocabulary: Vocabulary, random: Random) -> None:
         self._random = random
-        found: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        forms = list(vocabulary.hinglish)
-        for language, table in candidates.spellings.items():
-            words, _, priors = table.options(forms)
-            for form, options, logs in zip(forms, words.tolist(), priors.tolist(), strict=True):
-                count = vocabulary.hinglish[form]
-                english = count * vocabulary.english_share(form)
-                for word, log_prior in zip(options, logs, strict=True):
-                    # An unlikely reading is real in a common form (ki for कि), and noise in a rare one.
-                    if log_prior > (-3.2 if count > _COMMON_FORM else -2):
-                        uses = count - english if language == "hi" else english + 1
-                        found[spelling_class(word)][form] += int(100 * (uses * math.exp(log_prior)) ** 0.85)
-        self._forms = {word: (list(uses), list(accumulate(uses.values()))) for word, uses in found.items()}
+        real: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        forms = [form for form in vocabulary.hinglish if form.isalpha()]
+        options = table.options(forms)
+        options.words[:, 0] = forms
+        for form, words, priors in zip(forms, options.words.tolist(), options.priors.tolist(), strict=True):
+            count = vocabulary.hinglish[form]
+            for word, log_prior in zip(words, priors, strict=True):
+                # An unlikely reading is real in a common form (ki for कि), and noise in a rare one.
+                if log_prior > (-4 if count > _COMMON_FORM else -2):
+                    real[fold(word)][form] += int(_USE * (count * math.exp(log_prior)) ** 0.85) + 1
+        self._real = {word: (list(uses), list(accumulate(uses.values()))) for word, uses in real.items()}
+        dictionary = table.dictionary
+        numbers = np.repeat(np.arange(len(dictionary.words)), _MADE_SPELLINGS)
+        made = sample_forms(dictionary.emissions, dictionary.units(numbers), np.random.default_rng(0))
+        self._made = {
+            fold(word): made[number * _MADE_SPELLINGS : (number + 1) * _MADE_SPELLINGS]
+            for number, word in enumerate(dictionary.words)
+        }
+        self._fold = cache(fold)
 
     def __call__(self, word: str) -> str:
-        forms, totals = self._forms.get(spelling_class(word), ([], [0]))
-        if self._random.random() < 0.9 * totals[-1] / (totals[-1] + 300):
+        key = self._fold(word)
+        forms, totals = self._real.get(key, ([], [0]))
+        if self._random.random() < 0.97 * totals[-1] / (totals[-1] + 2 * _USE):
             return self._random.choices(forms, cum_weights=totals)[0]
-        if word.isascii():
-            return add_noise(word, "en", self._random) if len(word) > 3 and word.isalpha() else word
-        form = "".join(romanise(part, self._random) for part in word.split())
-        return (add_noise(form, "hi", self._random) if self._random.random() < 0.2 else form) or word
+        if key in self._made:
+            return self._random.choice(self._made[key]) or word
+        return word if word.isascii() else romanise(word, Random(0)) or word
 
 
 def translations(sources: Sources, hdtb: Iterable[Tree], vocabulary: Vocabulary) -> dict[str, list[str]]:
@@ -76,11 +90,13 @@ def to_hinglish(tree: Tree, typist: Typist, english: dict[str, list[str]], rando
             form = word.form.translate(_TO_ASCII)
             words.append(word._replace(form=form, norm=form))
         elif word.lang == "ne":
-            form = romanise(word.form, random) or word.form
+            form = typist(word.form)
             words.append(word._replace(form=form.title() if random.random() < 0.6 else form, norm=None))
         elif word.upos in (*_SWAPPED_TAGS, None) and word.form in english and random.random() < swap_rate:
             form = random.choice(english[word.form])
-            words.append(word._replace(form=form, lang=word.lang and "en", norm=form))
+            words.append(
+                word._replace(form=form, lang=ENGLISH.tag, norm=form, feats=_english_feats(word.upos, form))
+            )
         else:
             words.append(word._replace(form=typist(word.form), norm=word.form))
     last = words[-1]
@@ -92,6 +108,14 @@ def to_hinglish(tree: Tree, typist: Typist, english: dict[str, list[str]], rando
     if random.random() < 0.5:
         words[0] = words[0]._replace(form=words[0].form[0].upper() + words[0].form[1:])
     return words
+
+
+def _english_feats(upos: str | None, form: str) -> str | None:
+    if upos == "NOUN":
+        return (
+            "Number=Plur" if form.endswith("s") and not form.endswith(("ss", "us", "is")) else "Number=Sing"
+        )
+    return "Degree=Pos" if upos == "ADJ" else None
 
 
 def decorated(tree: Tree, random: Random) -> Tree:

@@ -1,107 +1,97 @@
-"""Training the accurate model, which then labels text for the fast one."""
+"""The teacher: its encoder reads each text once, and all that it learns or labels after that is cheap."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
-import safetensors.torch
+import numpy as np
 import torch
 from torch import Tensor
 
-from khichdi.networks.adapted import (
-    PAD,
-    STYLES,
-    AdaptedNetwork,
-    load_pretrained,
-    use_integers,
-    word_pieces,
-)
-from khichdi.training.loop import Effort, Schedule, train, trained_weights
-from khichdi.training.networks.batches import (
-    ENGLISH,
-    HINDI,
-    NEITHER,
-    Batches,
-    Lexis,
-    Respeller,
-    Sample,
-    chance,
-)
-from khichdi.training.networks.curriculum import LABELS, PARTS, curriculum
+from khichdi.doc import Doc
+from khichdi.fields import START
+from khichdi.networks.adapted import STYLES, AdaptedNetwork, PostLayers
+from khichdi.networks.reader import Reader
+from khichdi.pipeline import Pipeline
+from khichdi.training.loop import Effort, Schedule, train
+from khichdi.training.networks.batches import Batches, Lexis, Sample, chance
 from khichdi.training.networks.encoded import Corpus
 from khichdi.training.networks.objective import Objective
 
-_EARLY_SHARES = {
-    **{"hiencs": 0.3, "hiencs-decorated": 0.03, "hdtb-hinglish": 0.4, "hdtb": 0.04},
-    **{"ewt": 0.14, "tweebank": 0.05, "lexnorm": 0.03},
-}
-_LATE_SHARES = {**_EARLY_SHARES, "hiencs": 1.5, "hiencs-decorated": 0.15}
-# A batch's activations then stay in the processor's cache.
-_LABELLING_TOKENS = 160
+POST_SHARES = {"posts": 0.85, "hiencs": 0.15}
+_WORD_DROPOUT = 0.03
+_LABELLING_TOKENS = 2000
+# Users with their own tokens often give a whole post as one sentence, as HIENCS does.
+_UNDIVIDED_SHARE, _LONGEST_UNDIVIDED = 0.55, 32
 
 
-class Teacher:
-    """The adapted network, beside the pieces of every string in the corpora."""
+def read_corpus(reader: Reader, draft: Pipeline, corpus: Corpus, texts: list[str]) -> Tensor:
+    """The encoder's states for each token. The draft's norms make its second view."""
+    forms = [texts[number] for number in corpus.forms.tolist()]
+    docs = (Doc.from_words([forms[start:end]]) for start, end in pairwise(corpus.bounds.tolist()))
+    norms = [
+        token.norm or token.form for doc in draft.annotate(docs, fields=["norm"]) for token in doc.tokens
+    ]
+    return torch.cat([words.half().cpu() for words in reader.read(forms, norms, corpus.bounds.tolist())])
 
-    def __init__(self, encoder: str, texts: list[str], lexis: Lexis, adapters: Path | None = None) -> None:
-        """With trained `adapters` it is for labelling, and can learn no more."""
-        pretrained, tokenizer = load_pretrained(encoder, lexis.device)
-        self.network = AdaptedNetwork(pretrained, LABELS).to(lexis.device).eval()
-        if adapters:
-            self.network.freeze(safetensors.torch.load_file(adapters), tokenizer)
-        else:
-            use_integers(pretrained, tokenizer, trainable=True)
-        self.lexis = lexis
-        self.mask_piece: int = tokenizer.mask_token_id
-        self.pieces = torch.from_numpy(word_pieces(tokenizer, texts)).to(lexis.device)
 
-    def _objective(self, styles: Tensor) -> Objective:
-        """`styles` has the style of each corpus that samples will come from."""
-        network = self.network
+def fit_post_layers(
+    layers: PostLayers,
+    read: Mapping[str, tuple[Corpus, Tensor]],
+    lexis: Lexis,
+    effort: Effort,
+    checkpoint: Path,
+) -> None:
+    """`read` has each corpus with its states."""
+    batches = Batches({name: corpus for name, (corpus, _) in read.items()}, lexis.device)
+    samples: Iterator[Sample] = batches.mixture(POST_SHARES, effort.batch)
+    objective = _post_objective(layers, torch.cat([states for _, states in read.values()]), lexis)
+    schedule = Schedule(effort.steps, rate=1e-3, weight_decay=0.1)
+    train(layers, lambda _: objective.loss(next(samples)), schedule, checkpoint=checkpoint)
 
-        def encode(sample: Sample) -> Tensor:
-            language = self.lexis.language(sample)
-            if network.training:
-                # The second view rests on a guess at each word's language, or on none.
-                mistaken = torch.where(language == HINDI, ENGLISH, HINDI)
-                language = torch.where(chance(language, 0.06), mistaken, language)
-                language = torch.full_like(language, NEITHER) if torch.rand(()) < 0.2 else language
-            first_choice = self.lexis.options[language.clamp(min=0), sample.forms, 0]
-            unchanged = (language == NEITHER) | (first_choice == self.lexis.keys[sample.forms])
-            typed, standard = (
-                self.pieces[sample.forms],
-                self.pieces[torch.where(unchanged, sample.forms, first_choice)],
-            )
-            if network.training:
-                blank = torch.full_like(typed[0, 0], PAD)
-                blank[0] = self.mask_piece
-                dropped = chance(language, 0.06)[..., None]
-                typed, standard = torch.where(dropped, blank, typed), torch.where(dropped, blank, standard)
-            words = network.read(
-                *(view.masked_fill(~sample.mask[..., None], PAD) for view in (typed, standard))
-            )
-            states: Tensor = network(words, sample.mask, styles[sample.corpora])
-            return states
 
-        return Objective(encode, network.heads, self.lexis)
+def label(
+    corpus: Corpus, states: Tensor, layers: PostLayers, parser: AdaptedNetwork, draft: Objective
+) -> Corpus:
+    """The corpus with the teacher's answers, in HIENCS's conventions, for the labels that it lacks."""
+    lexis = draft.lexis
+    corpus = _post_objective(layers, states, lexis).label(corpus, _LABELLING_TOKENS, draft)
+    corpus.weights[START][corpus.bounds[:-1]] = 0
+    lengths = np.diff(corpus.bounds)
+    divided = (np.random.default_rng(0).random(len(corpus)) > _UNDIVIDED_SHARE) | (
+        lengths > _LONGEST_UNDIVIDED
+    )
+    starts = (corpus.labels[START][:, 0] == 1) & np.repeat(divided, lengths)
+    starts[corpus.bounds[:-1]] = True
+    firsts = np.flatnonzero(starts)
 
-    def fit(
-        self, batches: Batches, respeller: Respeller, rounds: Sequence[Effort], checkpoints: Path
-    ) -> dict[str, Tensor]:
-        """Train round after round. The mean of their final weights is returned, as it beats any one."""
-        styles = batches.per_corpus({name: STYLES.index(part.style) for name, part in PARTS.items()})
-        objective = self._objective(styles)
+    style = torch.tensor([STYLES.index("hiencs")], device=lexis.device)
+    words = _words_of(states, lexis)
+    objective = Objective(
+        lambda sample: parser(parser.narrow(words(sample)), sample.mask, style), parser.heads, lexis
+    )
+    sentences = replace(
+        corpus, bounds=np.append(firsts, len(starts)), sentences=np.zeros_like(corpus.sentences)
+    )
+    parsed = objective.label(sentences, _LABELLING_TOKENS)
 
-        def run(number: int, effort: Effort) -> dict[str, Tensor]:
-            samples = curriculum(batches, respeller, effort, {0.0: _EARLY_SHARES, 0.6: _LATE_SHARES})
-            schedule = Schedule(effort.steps, rate=8e-4 if number else 1.2e-3)
-            checkpoint = checkpoints / f"teacher-{number}.pt"
-            train(self.network, lambda step: objective.loss(samples(step)), schedule, checkpoint=checkpoint)
-            return trained_weights(self.network)
+    sentence_of, passage_start = np.cumsum(starts) - 1, np.repeat(corpus.bounds[:-1], lengths)
+    parsed.labels["head"] += (firsts[sentence_of] - passage_start)[:, None].astype(np.int16)
+    within_passage = (sentence_of - sentence_of[passage_start]).astype(np.uint8)
+    return replace(parsed, bounds=corpus.bounds, sentences=within_passage)
 
-        ends = [run(number, effort) for number, effort in enumerate(rounds)]
-        return {name: torch.stack([end[name] for end in ends]).mean(dim=0).half() for name in ends[0]}
 
-    def label(self, corpus: Corpus) -> Corpus:
-        """Label text in the conventions of HIENCS. Its guessed language tags make the second view."""
-        style = torch.tensor([STYLES.index("hiencs")], device=self.lexis.device)
-        return self._objective(style).label(corpus, _LABELLING_TOKENS)
+def _words_of(states: Tensor, lexis: Lexis) -> Callable[[Sample], Tensor]:
+    return lambda sample: states[sample.tokens.cpu()].to(lexis.device).float()
+
+
+def _post_objective(layers: PostLayers, states: Tensor, lexis: Lexis) -> Objective:
+    words = _words_of(states, lexis)
+
+    def encode(sample: Sample) -> Tensor:
+        kept = ~chance(sample.forms, _WORD_DROPOUT * layers.training)
+        encoded: Tensor = layers(words(sample) * kept[..., None], sample.mask)
+        return encoded
+
+    return Objective(encode, layers.heads, lexis)

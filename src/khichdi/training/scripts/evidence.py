@@ -17,7 +17,6 @@ from khichdi.training.data.word_lists import (
     WordList,
     corpus_forms,
     own_forms,
-    own_lists,
 )
 
 ROMAN_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
@@ -93,7 +92,7 @@ def _pairs(roman: str, word: str) -> Iterator[Pair]:
 
 def _add_lists(evidence: Evidence, sources: Sources) -> None:
     listed, counts = corpus_forms(sources)
-    corrections = own_forms(path for path in own_lists() if path.name == CORRECTIONS)
+    corrections = own_forms(CORRECTIONS)
     _add_readings(evidence, listed | corrections, counts)
     _add_readings(evidence, own_forms() | corrections, {})
 

@@ -4,13 +4,12 @@ import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import groupby
 from random import Random
 
 import regex
 
 from khichdi.doc import Token
-from khichdi.normalize.candidates import STRETCHED, key_of
+from khichdi.normalize.keys import collapsed, consonants, key_of
 from khichdi.normalize.ranking import is_respelling
 from khichdi.normalize.speller import OUTPUTS, can_spell
 from khichdi.training.data.noise import add_noise, romanise
@@ -22,7 +21,8 @@ Pair = tuple[str, str]
 Attested = defaultdict[str, Counter[str]]
 
 _SOFT_C = regex.compile("c(?=[eiy])")
-_SOUNDS = str.maketrans("cqzj", "kksg", "aeiouyhwv")
+# English spelling is looser than Hinglish.
+_LOOSE_SOUNDS = str.maketrans("czj", "ksg", "wv")
 
 
 def listed_pairs(sources: Sources, split: str = "train") -> list[Pair]:
@@ -51,12 +51,12 @@ def lexicon_transliterations(sources: Sources) -> list[Pair]:
 
 
 def _sounds(roman: str, devanagari: str) -> tuple[str, str]:
-    return _consonants(roman), _consonants(romanise(devanagari, Random(0)))
+    return _loose_consonants(roman), _loose_consonants(romanise(devanagari, Random(0)))
 
 
-def _consonants(word: str) -> str:
+def _loose_consonants(word: str) -> str:
     word = _SOFT_C.sub("s", word.replace("ph", "f").replace("tion", "sn").replace("x", "ks"))
-    return "".join(letter for letter, _ in groupby(word.translate(_SOUNDS)))
+    return consonants(word.translate(_LOOSE_SOUNDS))
 
 
 def lexnorm_sentences(sources: Sources) -> list[Tree]:
@@ -115,7 +115,7 @@ def speller_pairs(sources: Sources, vocabulary: Vocabulary, language: str, synth
     return [
         (letters, word)
         for form, word in pairs
-        if can_spell(letters := STRETCHED.sub(r"\1\1", form), language) and not word.strip(OUTPUTS[language])
+        if can_spell(letters := collapsed(form), language) and not word.strip(OUTPUTS[language])
     ]
 
 

@@ -1,18 +1,18 @@
-"""Each word's possible standard spellings: looked up if the word is known, and generated if not."""
+"""The spelling tables of model format 1: one for each language, backed by its encoder-decoder."""
 
 import math
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from khichdi.doc import Candidate
-from khichdi.languages import PAIR
-from khichdi.normalize.ranking import Ranker, normalised
+from khichdi.languages import HINDI, PAIR
+from khichdi.normalize.keys import MAX_KEY_LENGTH, STRETCHED, plain, unstretched
+from khichdi.normalize.options import Kind, Options
+from khichdi.normalize.ranking import Ranker
 from khichdi.normalize.speller import Speller, can_spell
 from khichdi.storage.arrays import Array, read_arrays, unpack_strings
 from khichdi.storage.folder import ModelFolder
@@ -20,30 +20,14 @@ from khichdi.storage.folder import ModelFolder
 OPTIONS = 5
 # Words outside the commonest spelling classes share class 0, and are ranked without context.
 CONTEXT_CLASSES = 4096
-STRETCHED = regex.compile(r"(\p{L})\1{2,}")
 
-_MAX_KEY_LENGTH = 64
-_MAX_STRETCHES = 4
 _MAX_CACHED = 30_000
 _NARROW_MARGIN = 2.5
+_UNLIKELY = -30.0
 _ROMAN_RUN = regex.compile(r"[a-z]+")
-_ACCENTS = regex.compile(r"[\u0300-\u036f]")
 
 
-def key_of(form: str) -> str:
-    return form.lower().replace("’", "'")
-
-
-def recase(word: str, form: str) -> str:
-    """An English spelling in its token's case; the token itself if it needs no repair."""
-    if word == key_of(form):
-        return form
-    if form.isupper() and len(form) > 1:
-        return word.upper()
-    return word[0].upper() + word[1:] if form[0].isupper() or word[:2] in ("i'", "i ") else word
-
-
-class Options(NamedTuple):
+class _Found(NamedTuple):
     """OPTIONS candidates for each key, likeliest first. An unused place has the log-prior -inf."""
 
     words: Array
@@ -71,7 +55,7 @@ class Spellings:
             arrays["headwords"],
         )
         # The extra last row stands for every unknown form.
-        used = np.arange(OPTIONS) < np.append(arrays["sizes"], 0)[:, None]
+        used = np.arange(OPTIONS) < np.pad(arrays["sizes"], (0, 1))[:, None]
         self._choices = np.zeros(used.shape, np.int32)
         self._choices[used] = arrays["choices"]
         self._priors = np.full(used.shape, -np.inf, np.float32)
@@ -99,9 +83,9 @@ class Spellings:
         rows = np.array([find(key, -1) for key in keys], np.intp)
         for index in np.flatnonzero(rows < 0).tolist():
             key = keys[index]
-            if len(key) <= _MAX_KEY_LENGTH and STRETCHED.search(key):
+            if len(key) <= MAX_KEY_LENGTH and STRETCHED.search(key):
                 rows[index] = min(
-                    (row for form in _unstretched(key) if (row := find(form, -1)) >= 0), default=-1
+                    (row for form in unstretched(key) if (row := find(form, -1)) >= 0), default=-1
                 )
         return rows
 
@@ -109,7 +93,7 @@ class Spellings:
         """The class of each row's first candidate; -1 for an unknown form."""
         return np.where(rows < 0, -1, self._classes[self._choices[rows, 0]])
 
-    def options(self, keys: Sequence[str], rows: Array | None = None) -> Options:
+    def options(self, keys: Sequence[str], rows: Array | None = None) -> _Found:
         rows = self.rows(keys) if rows is None else rows
         choices = self._choices[rows]
         words, classes, priors = self._words[choices], self._classes[choices], self._priors[rows]
@@ -121,32 +105,25 @@ class Spellings:
                     words[index, place] = word
                     classes[index, place] = class_of.get(word, 0)
                     priors[index, place] = math.log(probability)
-        return Options(words, np.where(classes < CONTEXT_CLASSES, classes, 0), priors)
+        return _Found(words, np.where(classes < CONTEXT_CLASSES, classes, 0), priors)
 
-    def ranked(self, keys: Sequence[str], n: int = OPTIONS) -> list[list[Candidate]]:
-        """Up to n candidates for each key. This searches more widely than `options`, and is slower."""
-        rows = self.rows(keys)
-        spelled = self.speller.nbest([_plain(key) for key in keys], max(n, 2 * OPTIONS))
+    def ranked(self, keys: Sequence[str], n: int) -> list[list[Candidate]]:
+        spelled = self.speller.nbest(list(map(plain, keys)), max(n, 2 * OPTIONS))
+        words, _, priors = self.options(keys)
         ranked = []
-        for key, row, found in zip(keys, rows.tolist(), spelled, strict=True):
-            weights = self._ranker.weigh(key, found) if found else {}
-            if row >= 0 or not weights:
-                words, _, priors = self.options([key])
-                listed = {
-                    w: math.exp(p) for w, p in zip(words[0], priors[0].tolist(), strict=True) if p > -np.inf
-                }
-                floor = min(listed.values()) / 2
-                weights = {word: weight * floor for word, weight in weights.items()} | listed
-            ranked.append([Candidate(*item) for item in normalised(weights).items()][:n])
+        for key, found, options, logs in zip(keys, spelled, words, priors.tolist(), strict=True):
+            listed = {word: math.exp(log) for word, log in zip(options, logs, strict=True) if log > -np.inf}
+            weights = self._ranker.blend(key, listed, found, trusted=True)
+            ranked.append([Candidate(*item) for item in weights.items()][:n])
         return ranked
 
     def _generate(self, keys: list[str]) -> list[dict[str, float]]:
         # Replaced, never cleared, because another thread may be reading it.
         cache = self._generated = self._generated if len(self._generated) < _MAX_CACHED else {}
-        new = list({key for key in keys if key not in cache and len(key) <= _MAX_KEY_LENGTH})
-        plain = [_plain(key) for key in new]
-        spelled = self.speller.nbest(plain, OPTIONS, margin=_NARROW_MARGIN)
-        for key, letters, found in zip(new, plain, spelled, strict=True):
+        new = list({key for key in keys if key not in cache and len(key) <= MAX_KEY_LENGTH})
+        plainer = list(map(plain, new))
+        spelled = self.speller.nbest(plainer, OPTIONS, margin=_NARROW_MARGIN)
+        for key, letters, found in zip(new, plainer, spelled, strict=True):
             if self.language == "en":
                 kept = [Candidate(key if word == letters else word, score) for word, score in found]
                 cache[key] = self._ranker.weigh(key, kept)
@@ -161,24 +138,43 @@ class Spellings:
         return str(self.options([part[0]]).words[0, 0]) if can_spell(part[0], "hi") else part[0]
 
 
-class Candidates:
-    """Both languages' spellings."""
+class SpellingTables:
+    """Both languages' spellings, as one set of options."""
+
+    across_languages = False
 
     def __init__(self, folder: ModelFolder) -> None:
-        self.spellings = {language: Spellings(folder, language) for language in PAIR}
+        self._tables = {language: Spellings(folder, language) for language in PAIR}
 
-    def ranked(self, words: Sequence[str], language: str, n: int = OPTIONS) -> list[list[Candidate]]:
-        return self.spellings[language].ranked([key_of(word) for word in words], n)
+    def options(self, keys: Sequence[str]) -> Options:
+        rows = [table.rows(keys) for table in self._tables.values()]
+        hindi, english = (
+            table.options(keys, r) for table, r in zip(self._tables.values(), rows, strict=True)
+        )
+        hints = [table.likeliest_classes(r) + 1 for table, r in zip(self._tables.values(), rows, strict=True)]
+        typed = np.array(keys, object)[:, None]
+        # These tables guess at forms with digits, and nothing tells their guesses from chat spellings.
+        has_digits = np.array([any(map(str.isdigit, key)) for key in keys], bool)[:, None]
+        unchanged = (english.words == typed) & (english.priors > -np.inf)
+        keep = np.where(unchanged, english.priors, _UNLIKELY).max(axis=1, keepdims=True)
+        keep_class = (english.classes * unchanged).max(axis=1, keepdims=True)
+        as_hindi = np.where(has_digits | (hindi.words == typed), -np.inf, hindi.priors)
+        repairs = np.where(has_digits | unchanged, -np.inf, english.priors)
+        kinds = np.repeat([Kind.KEEP, Kind.HINDI, Kind.REPAIR], [1, OPTIONS, OPTIONS])
+        vectors = np.hstack((keep_class + CONTEXT_CLASSES, hindi.classes, english.classes + CONTEXT_CLASSES))
+        return Options(
+            words=np.hstack((typed, hindi.words, english.words)),
+            kinds=np.tile(kinds, (len(keys), 1)),
+            priors=np.hstack((keep, as_hindi, repairs)).astype(np.float32),
+            vectors=vectors[:, :, None],
+            hints=np.column_stack(hints).astype(np.uint64),
+        )
 
+    def spell(self, keys: Sequence[str]) -> list[str]:
+        return list(self._tables[HINDI.tag].options(keys).words[:, 0])
 
-def _plain(key: str) -> str:
-    """A key as the spellers were trained to see it: no accents, and no letter more than twice in a row."""
-    if not key.isascii():
-        key = _ACCENTS.sub("", unicodedata.normalize("NFKD", key[:_MAX_KEY_LENGTH]))
-    return STRETCHED.sub(r"\1\1", key)
+    def ranked(self, keys: Sequence[str], n: int) -> list[list[Candidate]]:
+        return self._tables[HINDI.tag].ranked(keys, n)
 
-
-def _unstretched(key: str) -> Iterable[str]:
-    parts = STRETCHED.split(key, maxsplit=_MAX_STRETCHES)
-    choices = [(part, part * 2) if index % 2 else (part,) for index, part in enumerate(parts)]
-    return map("".join, product(*choices))
+    def as_in_treebank(self, key: str, word: str) -> str:
+        return word
