@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import fakes
@@ -22,10 +23,15 @@ def walk_through():
 
 
 def finder(search, texts):
-    db = sqlite3.connect(":memory:")
-    db.execute("CREATE VIRTUAL TABLE posts USING fts5(terms)")
-    db.executemany("INSERT INTO posts(rowid, terms) VALUES (?, ?)", enumerate(search.terms(texts)))
-    return lambda query: [row for (row,) in db.execute("SELECT rowid FROM posts(?)", [search.fts5(query)])]
+    terms = list(search.terms(texts))
+
+    def find(query):
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("CREATE VIRTUAL TABLE posts USING fts5(terms)")
+            db.executemany("INSERT INTO posts(rowid, terms) VALUES (?, ?)", enumerate(terms))
+            return [row for (row,) in db.execute("SELECT rowid FROM posts(?)", [search.fts5(query)])]
+
+    return find
 
 
 @pytest.mark.parametrize(

@@ -325,7 +325,8 @@ def test_the_command_serves_the_shipped_model_on_loopback_and_stops_quietly(forc
                 if forced:
                     time.sleep(0.3)  # two signals that come together count as one
                     server.send_signal(signal.SIGINT)
-                    assert other.recv(12) == b"HTTP/1.1 503"
+                    # From Python 3.12, asyncio waits for open connections, so the stalled upload times out.
+                    assert other.recv(12) == b"HTTP/1.1 %d" % (408 if sys.version_info >= (3, 12) else 503)
                 assert server.communicate(timeout=30) == ("", "")
         finally:
             server.kill()
