@@ -59,6 +59,14 @@ def test_only_hindi_is_spelled_by_the_model_when_an_entry_has_no_norm(fake_model
     assert found == [("en", "Plz"), ("acro", "ws"), ("other", "ghar"), ("hi", "कल")]
 
 
+def test_an_entrys_type_reaches_the_docs_entities():
+    doc = khichdi.load(lexicon={"ghar": "ORG", "chai point": "MISC"})("ghar se chai point aana")
+    assert [(entity.text, entity.label) for entity in doc.entities] == [
+        ("ghar", "ORG"),
+        ("chai point", "MISC"),
+    ]
+
+
 def test_kept_values_outrank_an_entry():
     lexicon = {"Blue Tokai": "ORG", "pune": ("ne", "Pune", "LOC")}
     assert applied(lexicon, "blue tokai", lang=["en", None]) == {

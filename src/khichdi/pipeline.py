@@ -133,11 +133,8 @@ class Pipeline:
         script: Script,
         texts: list[int] | None = None,
     ) -> Batch:
-        if self.lexicon and (entries := self.lexicon.look_up(forms, bounds)):
-            langs, norms = (given.setdefault(field, [None] * len(forms)) for field in _LEXICON_FIELDS)
-            for i, (lang, norm) in entries.items():
-                if lang is None or langs[i] in (None, lang):  # a kept value outranks the lexicon
-                    langs[i], norms[i] = langs[i] or lang, norms[i] or norm
+        if self.lexicon:
+            self.lexicon.apply(forms, bounds, given)
         if script != "mixed" and ("norm" in fields or "norm" in given):
             fields |= {"lang"}  # names and other languages are written differently
         result = analyse(self.stages, forms, bounds, given, fields, texts)
@@ -188,9 +185,6 @@ class Pipeline:
                 writer = cast("RomanWriter", self.writer("roman"))
                 found.update(zip(devanagari, writer.transliterate(devanagari, n), strict=True))
             yield from (list(found.get(word, ())) for word in batch)
-
-
-_LEXICON_FIELDS: tuple[Field, ...] = ("lang", "norm")
 
 
 def _column(values: Iterable[Any], many: str, call_for_one: str) -> Iterator[Any]:
