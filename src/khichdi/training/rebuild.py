@@ -33,7 +33,6 @@ from khichdi.training.networks import teacher
 from khichdi.training.networks.adapters import fit_adapters, parser_labels
 from khichdi.training.networks.batches import Batches
 from khichdi.training.networks.corpora import CorpusWriter
-from khichdi.training.networks.curriculum import STUDENT_SHARES
 from khichdi.training.networks.encoded import Corpus
 from khichdi.training.networks.export import export_network, import_network
 from khichdi.training.networks.material import Material
@@ -299,7 +298,5 @@ class Rebuild:
                 block.compile(dynamic=True)
         batches = Batches(corpora, self._device)
         checkpoint = folder / CHECKPOINTS / f"{folder.name}.pt"
-        fit_student(
-            network, objective, batches, material.respeller, {0.0: STUDENT_SHARES}, effort, checkpoint
-        )
+        fit_student(network, objective, batches, material.respeller, effort, checkpoint)
         export_network(network, folder)

@@ -31,7 +31,7 @@ _HINDI_QUANTIFIERS = frozenset(["ज्यादा", "ज़्यादा", "
 _FUNCTION_RELATIONS = ("aux", "aux:pass", "cop")
 _NOUNS = ("NOUN", "PROPN")
 _NOMINALS = (*_NOUNS, "PRON", "NUM")
-_LONGEST_ACRONYM = 5
+LONGEST_ACRONYM = 5
 _MASKED_LINK = regex.compile(r"URL\d*")
 _HDTB_PUNCTUATION = regex.compile(r"^(\p{P})(?:JOIN|\d)$")
 
@@ -82,7 +82,7 @@ def _with_language(word: Token, language: str) -> Token:
     if is_universal(form):
         language = "univ"
     elif word.upos == "PROPN":
-        language = "acro" if form.isupper() and len(form) <= _LONGEST_ACRONYM else "ne"
+        language = "acro" if form.isupper() and len(form) <= LONGEST_ACRONYM else "ne"
     # English treebanks do not say which of their spellings need repair.
     return word._replace(form=form, lang=language, norm=None if language == "en" else form)
 

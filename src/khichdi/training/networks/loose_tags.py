@@ -5,10 +5,8 @@ from collections.abc import Container, Iterable
 
 from khichdi.doc import Token
 from khichdi.languages import ACRONYM, ENGLISH, NAME
-from khichdi.training.data.treebanks import Tree
+from khichdi.training.data.treebanks import LONGEST_ACRONYM, Tree
 from khichdi.training.networks.encoded import ANY_OF
-
-_LONGEST_ACRONYM = 5
 
 
 class LooseTags:
@@ -30,7 +28,7 @@ class LooseTags:
         if ENGLISH.tag not in tags and NAME not in tags:
             return token
         key = token.form.lower()
-        if len(key) <= _LONGEST_ACRONYM and (token.form.isupper() or key not in self._english_words):
+        if len(key) <= LONGEST_ACRONYM and (token.form.isupper() or key not in self._english_words):
             tags.append(ACRONYM)
         if (usual := self._usual.get(key)) in (NAME, ACRONYM):
             tags.append(usual)

@@ -1,6 +1,6 @@
 """Training the fast network, on a teacher's labels or on a user's trees."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +14,8 @@ from khichdi.networks.layers import Labels
 from khichdi.networks.small import SmallNetwork
 from khichdi.text.shapes import Shape
 from khichdi.training.loop import Effort, Schedule, train
-from khichdi.training.networks.batches import Batches, Lexis, Sample, Shares, chance
-from khichdi.training.networks.curriculum import curriculum
+from khichdi.training.networks.batches import Batches, Lexis, Sample, chance
+from khichdi.training.networks.curriculum import STUDENT_SHARES, curriculum
 from khichdi.training.networks.encoded import Corpus
 from khichdi.training.networks.objective import Objective
 from khichdi.training.networks.respelling import Respeller
@@ -31,14 +31,13 @@ _LABELLING_TOKENS = 3000
 _NEW_LABEL_PENALTY, _NEW_LABEL_HASTE = 4.0, 30.0
 
 
-def student_objective(network: SmallNetwork, lexis: Lexis, *, reads_tags: bool = True) -> Objective:
+def student_objective(network: SmallNetwork, lexis: Lexis) -> Objective:
     tag_rows = lexis.tensor(given_tag_rows(max(1, len(lexis.labels["upos"])), network.size.table_rows))
 
     def encode(sample: Sample) -> Tensor:
         features = lexis.features[sample.forms].long()
         if network.training:
             _vary(features)
-        if network.training and reads_tags:
             # Half of such passages have every tag given.
             rates = (
                 chance(sample.corpora, _WITH_GIVEN_TAGS) * 2 * torch.rand(len(features), device=lexis.device)
@@ -128,11 +127,10 @@ def fit_student(
     objective: Objective,
     batches: Batches,
     respeller: Respeller,
-    phases: Mapping[float, Shares],
     effort: Effort,
     checkpoint: Path,
 ) -> None:
-    samples = curriculum(batches, respeller, effort, phases)
+    samples = curriculum(batches, respeller, effort, {0.0: STUDENT_SHARES})
     schedule = Schedule(effort.steps, rate=2.5e-3, warmup=0.03, weight_decay=0.05)
     train(
         network,
